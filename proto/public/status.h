@@ -1,0 +1,21 @@
+/* Outcomes of every fallible shaderd call. Part of shaderd.h. */
+#ifndef SHADERD_STATUS_H
+#define SHADERD_STATUS_H
+
+/* The numbers also travel on the wire, so they never change. */
+#define SHADERD_STATUS_LIST(X)                                                                     \
+    X(OK, 0, "success")                                                                            \
+    X(INVALID_MODULE, 1, "the input is not a usable SPIR-V shader")                                \
+    X(INVALID_OPTIONS, 2, "the request's options are invalid or do not fit the module")            \
+    X(LIMIT_EXCEEDED, 3, "the input is past a stated limit")                                       \
+    X(OUT_OF_MEMORY, 4, "out of memory")                                                           \
+    X(INVALID_BLOB, 5, "the data is not an intact shaderd result")                                 \
+    X(INTERNAL, 6, "internal error")
+
+typedef enum shaderd_status {
+#define SHADERD_STATUS_ENUMERATOR(name, number, message) SHADERD_##name = (number),
+    SHADERD_STATUS_LIST(SHADERD_STATUS_ENUMERATOR)
+#undef SHADERD_STATUS_ENUMERATOR
+} shaderd_status;
+
+#endif
