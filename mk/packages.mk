@@ -1,0 +1,1 @@
+export SHADERD_PEERS := $(abspath $(PEERS))

@@ -1,0 +1,49 @@
+# Test programs, and the pytest runs that use them. docs/testing.md describes the targets.
+PYTHON ?= /usr/bin/python3
+PYTEST_FLAGS ?= -n auto
+FUZZ_SECONDS ?= 600
+
+export SHADERD_BUILD := $(abspath $(BUILD))
+export SHADERD_SANITIZE := $(SANITIZE)
+export SHADERD_CORPUS := $(abspath $(CORPUS))
+
+# $(call programs,PATTERN) lists the program that each matching C file becomes.
+programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
+UNIT_TESTS := $(call programs,tests/unit/*_test.c)
+TEST_TOOLS := $(call programs,tests/tools/*.c)
+FUZZERS := $(call programs,tests/fuzz/*_fuzz.c)
+
+TEST_SUPPORT := $(BUILD)/obj/libtestsupport.a
+$(TEST_SUPPORT): $(call objects,tests/support)
+
+# A test may call any part of the tree; the linker takes only what it does call.
+TEST_ARCHIVES := $(TEST_SUPPORT) $(SERVER) $(CLIENT) $(COMPILER) $(CACHE) $(PROTO)
+TEST_LIBS := $(SERVER_LIBS) $(CLIENT_LIBS) $(COMPILER_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+
+$(UNIT_TESTS): LDLIBS += -lcmocka
+$(FUZZERS): LDLIBS += -fsanitize=fuzzer
+$(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(TEST_LIBS)
+
+.PHONY: test-programs check test-plain test-address test-thread fuzz
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(if $(findstring fuzzer,$(SANITIZE)),$(FUZZERS))
+
+# Runs TESTS (default: all) on whatever build BUILD and SANITIZE describe.
+check: test-programs
+	$(PYTHON) -m pytest --junitxml=$(BUILD)/results.xml $(PYTEST_FLAGS) $(TESTS)
+
+# The fuzz targets share the AddressSanitizer build, which spares compiling the tree once more.
+ADDRESS_BUILD := BUILD=$(BUILD)/address CC=clang CFLAGS='-O1 -g' \
+	SANITIZE=address,undefined,fuzzer-no-link
+THREAD_BUILD := BUILD=$(BUILD)/thread CC=clang CFLAGS='-O1 -g' SANITIZE=thread
+
+test-plain: check
+test-address:
+	$(MAKE) $(ADDRESS_BUILD) check
+test-thread:
+	$(MAKE) $(THREAD_BUILD) check
+
+fuzz:
+	$(MAKE) $(ADDRESS_BUILD) check TESTS=tests/fuzz \
+		PYTEST_FLAGS='-k "$(FUZZ)" --fuzz-seconds=$(FUZZ_SECONDS)'
