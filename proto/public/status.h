@@ -10,7 +10,16 @@
     X(LIMIT_EXCEEDED, 3, "the input is past a stated limit")                                       \
     X(OUT_OF_MEMORY, 4, "out of memory")                                                           \
     X(INVALID_BLOB, 5, "the data is not an intact shaderd result")                                 \
-    X(INTERNAL, 6, "internal error")
+    X(INTERNAL, 6, "internal error")                                                               \
+    X(UNAVAILABLE, 7, "no daemon could be reached")                                                \
+    X(TIMED_OUT, 8, "the deadline passed")                                                         \
+    X(CANCELLED, 9, "the request was cancelled")                                                   \
+    X(CRASHED, 10, "the daemon died on this request")                                              \
+    X(IO_ERROR, 11, "a file could not be read or written")                                         \
+    X(INVALID_ARGUMENT, 12, "an argument is invalid")                                              \
+    X(PROTOCOL_ERROR, 13, "the peer broke the protocol")                                           \
+    X(UNKNOWN_HANDLE, 14, "the daemon does not hold that module")                                  \
+    X(BUSY, 15, "the daemon is busy; try again")
 
 typedef enum shaderd_status {
 #define SHADERD_STATUS_ENUMERATOR(name, number, message) SHADERD_##name = (number),

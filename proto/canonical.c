@@ -1,0 +1,212 @@
+/* The encoding, with little-endian numbers and NUL-terminated strings:
+ *
+ *     u8 version, u8 emit, u16 flags, u16 disabled passes, u16 entry stage, then items:
+ *     u8 ITEM_ENTRY, string                      at most once, and first
+ *     u8 kind, u32 id | string, u64 bits | string   a specialization value
+ */
+#include "proto/canonical.h"
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { VERSION = 1, HEADER_BYTES = 8, PLAIN_SPEC_BYTES = 13 };
+enum { ITEM_HAS_NAME = 1, ITEM_HAS_TEXT = 2, ITEM_ENTRY = 4 };
+
+#define PASS_BIT(id, bit, name, job) | SHADERD_PASS_##id
+#define STAGE_BIT(id, bit, name) | SHADERD_STAGE_##id
+enum {
+    KNOWN_FLAGS = SHADERD_OPTIMIZE | SHADERD_STRIP | SHADERD_FREEZE_SPECS | SHADERD_LOWER_SWITCH |
+                  SHADERD_LOWER_CONTINUE | SHADERD_LOWER_PHIS,
+    KNOWN_PASSES = 0 SHADERD_PASS_LIST(PASS_BIT),
+    KNOWN_STAGES = 0 SHADERD_STAGE_LIST(STAGE_BIT),
+};
+_Static_assert((KNOWN_FLAGS | KNOWN_PASSES | KNOWN_STAGES) <= UINT16_MAX, "each takes a u16");
+
+shaderd_status options_check(const struct options *options, const char **message)
+{
+    uint32_t stage = options->entry_stage;
+    if ((uint32_t)options->emit > SHADERD_EMIT_REFLECT_JSON)
+        *message = "unknown output kind";
+    else if (options->flags & ~(uint32_t)KNOWN_FLAGS)
+        *message = "unknown flag";
+    else if (options->disabled_passes & ~(uint32_t)KNOWN_PASSES)
+        *message = "unknown pass among the disabled passes";
+    else if ((stage & ~(uint32_t)KNOWN_STAGES) || (stage & (stage - 1)))
+        *message = "the entry point's stage is not one shader stage";
+    else if (options->spec_count > CANONICAL_MAX_SPECS) {
+        *message = "more than 4096 specialization values";
+        return SHADERD_LIMIT_EXCEEDED;
+    } else if (canonical_bound(options) > CANONICAL_MAX_BYTES) {
+        *message = "the options take more than 256 KiB";
+        return SHADERD_LIMIT_EXCEEDED;
+    } else
+        return SHADERD_OK;
+    return SHADERD_INVALID_OPTIONS;
+}
+
+size_t canonical_bound(const struct options *options)
+{
+    size_t size = HEADER_BYTES + (options->entry_name ? strlen(options->entry_name) + 2 : 0);
+    for (size_t i = 0; i < options->spec_count; i++) {
+        const struct spec_value *spec = &options->specs[i];
+        size += 1 + (spec->name ? strlen(spec->name) + 1 : sizeof spec->id) +
+                (spec->text ? strlen(spec->text) + 1 : sizeof spec->bits);
+    }
+    return size;
+}
+
+static uint8_t *put_number(uint8_t *out, uint64_t value, size_t size_bytes)
+{
+    value = htole64(value);
+    memcpy(out, &value, size_bytes);
+    return out + size_bytes;
+}
+
+static uint64_t get_number(const uint8_t *bytes, size_t size_bytes)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, size_bytes);
+    return le64toh(value);
+}
+
+static uint8_t *put_string(uint8_t *out, const char *string)
+{
+    return (uint8_t *)stpcpy((char *)out, string) + 1;
+}
+
+static uint8_t *put_spec(uint8_t *out, const struct spec_value *spec)
+{
+    *out++ = (spec->name ? ITEM_HAS_NAME : 0) | (spec->text ? ITEM_HAS_TEXT : 0);
+    out = spec->name ? put_string(out, spec->name) : put_number(out, spec->id, sizeof spec->id);
+    return spec->text ? put_string(out, spec->text) : put_number(out, spec->bits, 8);
+}
+
+/* Adds an id and its bits to the sorted run [run, end), or replaces the id's earlier value.
+ * Returns the run's new end. */
+static uint8_t *insert_plain_spec(uint8_t *run, uint8_t *end, const struct spec_value *spec)
+{
+    uint8_t *place = end;
+    while (place > run && get_number(place - PLAIN_SPEC_BYTES + 1, 4) >= spec->id)
+        place -= PLAIN_SPEC_BYTES;
+    if (place == end || get_number(place + 1, 4) != spec->id) {
+        memmove(place + PLAIN_SPEC_BYTES, place, (size_t)(end - place));
+        end += PLAIN_SPEC_BYTES;
+    }
+    put_spec(place, spec);
+    return end;
+}
+
+size_t canonical_encode(const struct options *options, void *out)
+{
+    uint64_t passes = options->flags & SHADERD_OPTIMIZE ? options->disabled_passes : 0;
+    uint8_t *end =
+        put_number(out,
+                   VERSION | (uint64_t)options->emit << 8 | (uint64_t)options->flags << 16 |
+                       passes << 32 | (uint64_t)options->entry_stage << 48,
+                   HEADER_BYTES);
+    if (options->entry_name) {
+        *end++ = ITEM_ENTRY;
+        end = put_string(end, options->entry_name);
+    }
+
+    /* A name may mean any id, and a text may be refused, so neither is moved or dropped. */
+    uint8_t *run = end;
+    for (size_t i = 0; i < options->spec_count; i++) {
+        const struct spec_value *spec = &options->specs[i];
+        if (spec->name || spec->text)
+            run = end = put_spec(end, spec);
+        else
+            end = insert_plain_spec(run, end, spec);
+    }
+    return (size_t)(end - (uint8_t *)out);
+}
+
+struct cursor {
+    const uint8_t *next, *end;
+};
+
+static bool take_string(struct cursor *cursor, const char **out)
+{
+    const uint8_t *nul = memchr(cursor->next, 0, (size_t)(cursor->end - cursor->next));
+    if (!nul)
+        return false;
+    *out = (const char *)cursor->next;
+    cursor->next = nul + 1;
+    return true;
+}
+
+static bool take_number(struct cursor *cursor, size_t size_bytes, uint64_t *out)
+{
+    if ((size_t)(cursor->end - cursor->next) < size_bytes)
+        return false;
+    *out = get_number(cursor->next, size_bytes);
+    cursor->next += size_bytes;
+    return true;
+}
+
+static bool take_spec(struct cursor *cursor, struct spec_value *spec)
+{
+    *spec = (struct spec_value){0};
+    uint8_t kind = *cursor->next++;
+    uint64_t id = 0;
+    if (kind > (ITEM_HAS_NAME | ITEM_HAS_TEXT) ||
+        !(kind & ITEM_HAS_NAME ? take_string(cursor, &spec->name) : take_number(cursor, 4, &id)))
+        return false;
+    spec->id = (uint32_t)id;
+    return kind & ITEM_HAS_TEXT ? take_string(cursor, &spec->text)
+                                : take_number(cursor, 8, &spec->bits);
+}
+
+static shaderd_status take_specs(struct cursor cursor, struct options *out)
+{
+    size_t count = 0;
+    struct spec_value ignored;
+    for (struct cursor ahead = cursor; ahead.next < ahead.end; count++)
+        if (!take_spec(&ahead, &ignored))
+            return SHADERD_INVALID_OPTIONS;
+    if (count == 0)
+        return SHADERD_OK;
+
+    struct spec_value *specs = malloc(count * sizeof *specs);
+    if (!specs)
+        return SHADERD_OUT_OF_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        take_spec(&cursor, &specs[i]);
+    out->specs = specs;
+    out->spec_count = count;
+    return SHADERD_OK;
+}
+
+shaderd_status canonical_decode(const void *bytes, size_t size_bytes, struct options *out)
+{
+    *out = (struct options){0};
+    const uint8_t *header = bytes;
+    if (size_bytes < HEADER_BYTES || size_bytes > CANONICAL_MAX_BYTES || header[0] != VERSION)
+        return SHADERD_INVALID_OPTIONS;
+    out->emit = header[1];
+    out->flags = (uint32_t)get_number(header + 2, 2);
+    out->disabled_passes = (uint32_t)get_number(header + 4, 2);
+    out->entry_stage = (shaderd_stage)get_number(header + 6, 2);
+
+    struct cursor cursor = {header + HEADER_BYTES, header + size_bytes};
+    if (cursor.next < cursor.end && *cursor.next == ITEM_ENTRY) {
+        cursor.next++;
+        if (!take_string(&cursor, &out->entry_name))
+            return SHADERD_INVALID_OPTIONS;
+    }
+    const char *message;
+    shaderd_status status = take_specs(cursor, out);
+    if (status == SHADERD_OK)
+        status = options_check(out, &message);
+    if (status != SHADERD_OK)
+        canonical_finish(out);
+    return status;
+}
+
+void canonical_finish(struct options *decoded)
+{
+    free((void *)decoded->specs);
+    *decoded = (struct options){0};
+}
