@@ -17,7 +17,7 @@ TEST_SUPPORT := $(BUILD)/obj/libtestsupport.a
 $(TEST_SUPPORT): $(call objects,tests/support)
 
 # A test may call any part of the tree; the linker takes only what it does call.
-TEST_ARCHIVES := $(TEST_SUPPORT) $(SERVER) $(CLIENT) $(COMPILER) $(CACHE) $(PROTO)
+TEST_ARCHIVES := $(TEST_SUPPORT) $(HARNESS) $(SERVER) $(CLIENT) $(COMPILER) $(CACHE) $(PROTO)
 TEST_LIBS := $(SERVER_LIBS) $(CLIENT_LIBS) $(COMPILER_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
 
 $(UNIT_TESTS): LDLIBS += -lcmocka
