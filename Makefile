@@ -9,6 +9,8 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -I. -Iclient/include -I$(BUILD)/gen
 PROJECT_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections \
 	-fdata-sections $(WARNINGS) $(SANITIZER_FLAGS)
+COMPILE_FLAGS = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(COMPILE_FLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS)
 
 # $(call objects,FOLDER...) lists the object of every C file below the folders.
@@ -25,7 +27,7 @@ include $(filter-out mk/libraries.mk,$(sort $(wildcard mk/*.mk)))
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE)
 
 $(BUILD)/%.a:
 	@mkdir -p $(@D) && rm -f $@

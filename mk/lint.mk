@@ -5,18 +5,25 @@ PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(filter %.sh %.bash .ci/run,$(FILES))
 
-# One stamp for each file, so that clang-tidy runs in parallel and only on what changed.
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(FILES)))
-$(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
-	clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(PROJECT_CPPFLAGS) $(CPPFLAGS)
-	@mkdir -p $(@D) && touch $@
+# The peers' benchmarks include headers that only conda-forge has.
+TIDY_FILES = $(filter-out $(if $(PEERS),,tests/bench/peers/%),$(filter %.c,$(FILES)))
 
-.PHONY: lint format
-lint: $(TIDY_STAMPS)
+# clang-tidy takes the compiler's place in a build of its own, so that it sees each file's flags,
+# runs in parallel and looks again only at what changed.
+ifdef TIDY
+COMPILE = clang-tidy --quiet $< -- -fno-caret-diagnostics -w $(COMPILE_FLAGS) && \
+	$(CC) $(COMPILE_FLAGS) -MM -MP -MT $@ -MF $(@:.o=.d) $< && touch $@
+tidy: $(patsubst %.c,$(BUILD)/obj/%.o,$(TIDY_FILES))
+	@:
+endif
+
+.PHONY: lint tidy format
+lint:
 	$(if $(C_FILES),@clang-format --dry-run --Werror $(C_FILES))
 	$(if $(PYTHON_FILES),@$(PYTHON) -m flake8 $(PYTHON_FILES))
 	$(if $(TYPED_PYTHON_FILES),@$(PYTHON) -m mypy --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES))
 	$(if $(SHELL_FILES),@shellcheck $(SHELL_FILES))
+	@$(MAKE) --silent BUILD=$(BUILD)/tidy TIDY=1 tidy
 
 format:
 	$(if $(C_FILES),@clang-format -i $(C_FILES))

@@ -26,8 +26,9 @@ $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_ARCH
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(TEST_LIBS)
 
-.PHONY: test-programs check test-plain test-address test-thread fuzz
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(if $(findstring fuzzer,$(SANITIZE)),$(FUZZERS))
+.PHONY: test test-programs check test-plain test-address test-thread fuzz
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_PROGRAMS) \
+	$(if $(findstring fuzzer,$(SANITIZE)),$(FUZZERS))
 
 # Runs TESTS (default: all) on whatever build BUILD and SANITIZE describe.
 check: test-programs
@@ -37,6 +38,17 @@ check: test-programs
 ADDRESS_BUILD := BUILD=$(BUILD)/address CC=clang CFLAGS='-O1 -g' \
 	SANITIZE=address,undefined,fuzzer-no-link
 THREAD_BUILD := BUILD=$(BUILD)/thread CC=clang CFLAGS='-O1 -g' SANITIZE=thread
+
+# Every pass runs even if one fails, and the last line counts them all.
+RESULTS := $(addsuffix /results.xml,$(BUILD) $(BUILD)/address $(BUILD)/thread)
+test:
+	@$(MAKE) --no-print-directory packages peers FOR=TEST
+	@rm -f $(RESULTS); status=0; \
+	for pass in plain address thread; do \
+		echo "Building and testing: $$pass"; \
+		$(MAKE) $(PARALLEL) --silent test-$$pass || status=1; \
+	done; \
+	$(PYTHON) tests/support/summary.py $(RESULTS) && exit $$status
 
 test-plain: check
 test-address:

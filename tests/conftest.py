@@ -22,6 +22,12 @@ def pytest_collection_modifyitems(items):
         items[:] = [item for item in items if not item.get_closest_marker("plain_build")]
 
 
+def pytest_sessionfinish(session, exitstatus):
+    """`make test TESTS=...` may leave a sanitizer's pass with nothing to run."""
+    if SANITIZE and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = pytest.ExitCode.OK
+
+
 @pytest.fixture(scope="session")
 def long(request):
     return request.config.getoption("--long")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from .paths import PEERS
+from .paths import PEERS, ROOT
 
 NO_PEERS = "from conda-forge (install micromamba, or pass PEERS=DIR to make)"
 
@@ -85,3 +85,9 @@ def vulkan_environment(current=False):
         for manifest in prefix.glob(f"share/vulkan/icd.d/lvp_icd.{os.uname().machine}.json"):
             return {"VK_ICD_FILENAMES": str(manifest), "MESA_SHADER_CACHE_DISABLE": "true"}
     pytest.skip(f"needs a current lavapipe {NO_PEERS}" if current else "lavapipe is not installed")
+
+
+def make(*arguments, cwd=ROOT, env=None, **options):
+    """Runs make as a user would: with nothing from the make that runs the tests."""
+    fresh = dict.fromkeys(["MAKEFLAGS", "MFLAGS", "MAKELEVEL"])
+    return run("make", *arguments, cwd=cwd, env={**fresh, **(env or {})}, **options)
