@@ -24,7 +24,7 @@ def machine(tmp_path, monkeypatch):
 
 
 def test_plain_make_names_what_is_missing_and_installs_nothing(machine, tmp_path):
-    done = make(f"BUILD={tmp_path}/build", "CPPFLAGS=-nostdinc", status=2)
+    done = make(f"BUILD={tmp_path}/build", "CPPFLAGS=-nostdinc -I.", status=2)
     assert "libuv1-dev" in done.stderr and "make packages" in done.stderr
     assert "protobuf-c-compiler" not in done.stderr
     assert not machine.exists() and not (tmp_path / "build").exists()
