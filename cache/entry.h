@@ -6,16 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Keys only narrow the search: a hit also compares the source and the options, byte for byte. */
-struct cache_key {
-    uint64_t low;
-    uint64_t high;
-};
+#include "proto/key.h"
 
-/* Borrows every pointer. */
+/* Borrows every pointer. The keys only narrow the search: a hit also compares the source and the
+ * options, byte for byte. */
 struct cache_query {
-    struct cache_key source_key; /* Of the source alone. */
-    struct cache_key key;        /* Of source and options together. */
+    struct hash128 source_key; /* Of the source alone. */
+    struct hash128 key;        /* Of source and options together. */
     const void *source;
     size_t source_bytes;
     const void *options; /* In canonical form. */

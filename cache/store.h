@@ -46,7 +46,8 @@ struct cache_grant {
 };
 
 /* Returns 0 or an errno value: EBUSY if another daemon has the folder, EINVAL for a limit out of
- * range. A damaged, full or unwritable folder is logged and is no failure. */
+ * range. A damaged, full or unwritable folder is logged and is no failure. Readers take the end of
+ * the calling thread for the end of the daemon, so that thread also closes the store. */
 int cache_store_open(const struct cache_store_config *config, struct cache_store **out);
 
 /* Writes what is waiting. Views outlive the store. */
