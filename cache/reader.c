@@ -1,0 +1,152 @@
+#include "cache/reader.h"
+
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cache/search.h"
+
+_Static_assert(sizeof(struct manifest) <= CACHE_GRANT_MAX_MANIFEST_BYTES, "a manifest fits");
+_Static_assert(FILE_SEGMENTS + 2 <= CACHE_GRANT_MAX_DESCRIPTORS, "its descriptors fit");
+
+struct cache_reader {
+    struct mapping_pool *pool;
+    mapping_holder index;
+    _Atomic uint64_t cursor;
+    _Atomic uint32_t retirements; /* The index's, when retired segments were last unmapped. */
+    _Atomic unsigned counter;     /* Which of the usage map's counters takes the hits. */
+    mapping_holder segments[ALL_SEGMENTS];
+    _Atomic uint64_t verified[VERIFIED_SLOTS];
+};
+
+struct cache_reader *cache_reader_create(void)
+{
+    struct cache_reader *reader = calloc(1, sizeof *reader);
+    if (reader && !(reader->pool = mapping_pool_create())) {
+        free(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+static void unmap_everything(struct cache_reader *reader)
+{
+    reader->cursor = 0;
+    mapping_replace(&reader->index, NULL);
+    for (unsigned number = 0; number < FILE_SEGMENTS; number++)
+        mapping_replace(&reader->segments[number], NULL);
+}
+
+void cache_reader_free(struct cache_reader *reader)
+{
+    if (!reader)
+        return;
+    unmap_everything(reader);
+    mapping_pool_release(reader->pool);
+    free(reader);
+}
+
+uint64_t cache_reader_cursor(const struct cache_reader *reader)
+{
+    return reader->cursor;
+}
+
+static bool manifest_read(struct manifest *manifest, const void *bytes, size_t size_bytes,
+                          size_t descriptor_count)
+{
+    if (size_bytes < offsetof(struct manifest, segments) || size_bytes > sizeof *manifest)
+        return false;
+    memcpy(manifest, bytes, size_bytes);
+    return manifest->version == LAYOUT_VERSION && manifest->segment_count <= FILE_SEGMENTS &&
+           size_bytes == manifest_size_bytes(manifest) &&
+           descriptor_count == manifest->segment_count + (manifest->index_bytes ? 2 : 0);
+}
+
+static bool attach_index(struct cache_reader *reader, const struct manifest *manifest,
+                         const int *descriptors)
+{
+    unmap_everything(reader);
+    struct region usage = region_map(descriptors[1], manifest->usage_bytes, PROT_READ | PROT_WRITE);
+    if (!usage.base)
+        return false;
+    struct region index = region_map(descriptors[0], manifest->index_bytes, PROT_READ);
+    struct cache_mapping *mapping = mapping_create(reader->pool, index, usage, 0);
+    reader->counter = (unsigned)gettid() % USAGE_COUNTERS;
+    mapping_replace(&reader->index, mapping);
+    return mapping;
+}
+
+static bool attach_segment(struct cache_reader *reader, const struct manifest_segment *segment,
+                           int descriptor)
+{
+    struct region region = region_map(descriptor, segment->map_bytes, PROT_READ);
+    struct cache_mapping *mapping =
+        mapping_create(reader->pool, region, (struct region){0}, segment->salt);
+    mapping_replace(&reader->segments[segment->number % FILE_SEGMENTS], mapping);
+    return mapping;
+}
+
+bool cache_reader_attach(struct cache_reader *reader, const void *manifest_data,
+                         size_t manifest_bytes, const int *descriptors, size_t descriptor_count)
+{
+    struct manifest manifest;
+    bool attached = manifest_read(&manifest, manifest_data, manifest_bytes, descriptor_count);
+    if (attached && manifest.index_bytes) {
+        attached = attach_index(reader, &manifest, descriptors);
+        descriptors += 2;
+    }
+    for (uint32_t i = 0; attached && i < manifest.segment_count; i++)
+        attached = attach_segment(reader, &manifest.segments[i], descriptors[i]);
+
+    if (attached)
+        reader->cursor = manifest.cursor;
+    else
+        unmap_everything(reader); /* Address space is short, and the program needs it more. */
+    return attached;
+}
+
+/* A deleted file keeps its disk space for as long as someone maps it. */
+static void unmap_retired(struct cache_reader *reader, const struct index *index)
+{
+    reader->retirements = index->retirements;
+    for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
+        struct cache_mapping *mapping = mapping_acquire(&reader->segments[number]);
+        struct cache_mapping *expected = mapping;
+        if (mapping && mapping->salt != index->segments[number].salt &&
+            atomic_compare_exchange_strong(&reader->segments[number], &expected, NULL))
+            mapping_release(mapping);
+        mapping_release(mapping);
+    }
+}
+
+static enum cache_lookup lookup_in(struct cache_reader *reader, const struct index *index,
+                                   struct usage *usage, const struct cache_query *query,
+                                   struct cache_view *view)
+{
+    /* With the daemon gone nobody watches the files, and its successor may have cleared them. */
+    if (!(index->owner.word & FUTEX_TID_MASK))
+        return CACHE_DETACHED;
+    if (reader->retirements != index->retirements)
+        unmap_retired(reader, index);
+
+    struct search search = {index, reader->segments, .verified = reader->verified};
+    if (!search_run(&search, query, view))
+        return search.lacks_file ? CACHE_UNMAPPED : CACHE_MISS;
+    search_mark_hit(&search, usage);
+    usage->counters[reader->counter].hits++;
+    return CACHE_HIT;
+}
+
+enum cache_lookup cache_reader_lookup(struct cache_reader *reader, const struct cache_query *query,
+                                      struct cache_view *view)
+{
+    struct cache_mapping *mapping = mapping_acquire(&reader->index);
+    if (!mapping)
+        return CACHE_DETACHED;
+    enum cache_lookup outcome = lookup_in(reader, (const struct index *)mapping->region.base,
+                                          (struct usage *)mapping->companion.base, query, view);
+    mapping_release(mapping);
+    return outcome;
+}

@@ -1,0 +1,152 @@
+#include "cache/writer/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_PREFIX "shaderd-"
+
+struct file_name file_name_make(const struct file_id *id, enum file_kind kind)
+{
+    struct file_name name;
+    snprintf(name.text, sizeof name.text,
+             NAME_PREFIX "%016" PRIx64 "-%012" PRIx64 "-%016" PRIx64 "-%c.%s", id->generation,
+             id->sequence, id->salt, id->queue == QUEUE_PROTECTED ? 'h' : 'n',
+             kind == FILE_SEGMENT ? "seg" : "toc");
+    return name;
+}
+
+bool file_name_parse(const char *name, struct file_id *id, enum file_kind *kind)
+{
+    if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
+        return false;
+    const char *rest = name + strlen(NAME_PREFIX);
+    uint64_t *numbers[] = {&id->generation, &id->sequence, &id->salt};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        char *end;
+        *numbers[i] = strtoull(rest, &end, 16);
+        if (*end != '-')
+            return false;
+        rest = end + 1;
+    }
+    id->queue = *rest == 'h' ? QUEUE_PROTECTED : QUEUE_PROBATION;
+    *kind = strstr(rest, ".seg") ? FILE_SEGMENT : FILE_CONTENTS;
+    return id->salt && strcmp(name, file_name_make(id, *kind).text) == 0;
+}
+
+bool folder_init(struct folder *folder, const char *path)
+{
+    *folder = (struct folder){.path = strdup(path), .descriptor = -1, .watcher = -1};
+    if (folder->path)
+        folder->watcher = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    return folder->path;
+}
+
+void folder_finish(struct folder *folder)
+{
+    if (folder->descriptor >= 0)
+        close(folder->descriptor);
+    if (folder->watcher >= 0)
+        close(folder->watcher);
+    free(folder->path);
+}
+
+/* Returns 0 or an errno value. */
+static int make_directories(char *path)
+{
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+int folder_acquire(struct folder *folder)
+{
+    struct stat status;
+    if (folder->descriptor >= 0) {
+        if (fstat(folder->descriptor, &status) == 0 && status.st_nlink > 0)
+            return 0;
+        close(folder->descriptor);
+        folder->descriptor = -1;
+    }
+    int error = make_directories(folder->path);
+    if (error)
+        return error;
+    int descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+
+    /* Locking the folder itself works on a read-only disk, and survives the deletion of files. */
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+        error = errno == EWOULDBLOCK ? EBUSY : errno;
+        close(descriptor);
+        return error;
+    }
+    folder->descriptor = descriptor;
+    inotify_add_watch(folder->watcher, folder->path,
+                      IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE);
+    return 0;
+}
+
+int folder_open(const struct folder *folder, const struct file_id *id, enum file_kind kind,
+                int flags)
+{
+    int descriptor = openat(folder->descriptor, file_name_make(id, kind).text,
+                            flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+    struct stat status;
+    if (descriptor >= 0 && (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))) {
+        close(descriptor);
+        errno = EINVAL;
+        return -1;
+    }
+    return descriptor;
+}
+
+void folder_delete(const struct folder *folder, const struct file_id *id, enum file_kind kind)
+{
+    unlinkat(folder->descriptor, file_name_make(id, kind).text, 0);
+}
+
+static void visit_name(const char *name, folder_visitor *visit, void *context)
+{
+    struct file_id id;
+    enum file_kind kind;
+    if (file_name_parse(name, &id, &kind))
+        visit(context, &id, kind);
+}
+
+void folder_list(const struct folder *folder, folder_visitor *visit, void *context)
+{
+    struct dirent **entries;
+    int count = scandirat(folder->descriptor, ".", &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        visit_name(entries[i]->d_name, visit, context);
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free((void *)entries);
+}
+
+void folder_read_changes(const struct folder *folder, folder_visitor *visit, void *context)
+{
+    _Alignas(struct inotify_event) char buffer[4096];
+    ssize_t size = read(folder->watcher, buffer, sizeof buffer);
+    for (ssize_t offset = 0; offset < size;) {
+        const struct inotify_event *event = (const struct inotify_event *)(buffer + offset);
+        if (event->len)
+            visit_name(event->name, visit, context);
+        else
+            visit(context, NULL, FILE_SEGMENT);
+        offset += (ssize_t)(sizeof *event + event->len);
+    }
+}
