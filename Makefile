@@ -1,12 +1,13 @@
 # Each part of the tree keeps its rules in mk/. BUILD names the output folder, and SANITIZE a
 # -fsanitize list; give each sanitizer a BUILD of its own.
+VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wvla -Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
-PROJECT_CPPFLAGS := -D_GNU_SOURCE -I. -Iclient/include -I$(BUILD)/gen
+PROJECT_CPPFLAGS := -D_GNU_SOURCE -DSHADERD_RELEASE='"$(VERSION)"' -I. -Iclient/include -I$(BUILD)/gen
 PROJECT_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections \
 	-fdata-sections $(WARNINGS) $(SANITIZER_FLAGS)
 COMPILE_FLAGS = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)

@@ -197,10 +197,9 @@ SHADERD_API shaderd_status shaderd_compile_batch(shaderd_client *client,
 
 typedef uint64_t shaderd_ticket; /* Never 0. */
 
-/* Starts a request without waiting for it. (Only when a daemon must be started does it wait, until
- * that listens.) On SHADERD_OK exactly one result will come from shaderd_poll(), whatever the
- * outcome; `request->code` must stay unchanged until then, and the rest of the request is copied.
- * `ticket` may be NULL. */
+/* Starts a request, and waits for nothing, not even for a daemon to start. On SHADERD_OK exactly
+ * one result will come from shaderd_poll(), whatever the outcome; `request->code` must stay
+ * unchanged until then, and the rest of the request is copied. `ticket` may be NULL. */
 SHADERD_API shaderd_status shaderd_submit(shaderd_client *client, const shaderd_request *request,
                                           shaderd_ticket *ticket);
 
@@ -220,8 +219,7 @@ SHADERD_API void shaderd_cancel(shaderd_client *client, shaderd_ticket ticket);
 
 /* ---- Managing the daemon ---- */
 
-/* The caller owns *out and ends it with shaderd_stats_free(); on failure *out is NULL. Mapped hits
- * of other clients show once those have reported them: in batches, and when they are freed. */
+/* The caller owns *out and ends it with shaderd_stats_free(); on failure *out is NULL. */
 SHADERD_API shaderd_status shaderd_stats_read(shaderd_client *client, shaderd_stats **out);
 SHADERD_API void shaderd_stats_free(shaderd_stats *stats);
 

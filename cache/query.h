@@ -1,0 +1,16 @@
+/* Daemon and clients must name a query alike. */
+#ifndef CACHE_QUERY_H
+#define CACHE_QUERY_H
+
+#include "cache/entry.h"
+#include "proto/key.h"
+
+/* Sets both keys of a query whose options are filled in. */
+static inline void cache_query_set_keys(struct cache_query *query, uint64_t seed,
+                                        struct hash128 source_hash)
+{
+    query->source_key = source_hash;
+    query->key = key_derive(seed, source_hash, query->options, query->options_bytes);
+}
+
+#endif

@@ -1,0 +1,244 @@
+/* Calls out and responses in, over a connected link. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "client/lib/client.h"
+#include "client/lib/result.h"
+
+/* How much may be in flight. The daemon stops reading only beyond this, and prefetches get less,
+ * so that a cancellation or an urgent request is never stuck in the socket behind them. */
+static const struct {
+    size_t count, size_bytes;
+} windows[] = {
+    [SHADERD_PRIORITY_URGENT] = {960, (size_t)32 << 20},
+    [SHADERD_PRIORITY_PREFETCH] = {512, (size_t)8 << 20},
+};
+
+/* Enough for one system call. What is still in the queues can be overtaken or cancelled for free.
+ */
+#define MAX_UNSENT_BYTES (256u << 10)
+
+/* After this many losses a call travels alone, so that it cannot take others down with it. */
+#define SUSPECT_LOSSES 2
+
+#define READS_PER_TURN 16
+
+/* ---- Sending ---- */
+
+void link_notify(shaderd_client *client, const Shaderd__Request *request)
+{
+    struct link *link = &client->link;
+    if (link->socket >= 0 && !frame_writer_add(&link->writer, &request->base, NULL))
+        shutdown(link->socket, SHUT_RDWR); /* The next read or write finds the link lost. */
+}
+
+static struct call *next_to_send(const shaderd_client *client)
+{
+    const struct calls *calls = &client->calls;
+    struct call *call = TAILQ_FIRST(&calls->waiting[SHADERD_PRIORITY_URGENT]);
+    if (!call)
+        call = TAILQ_FIRST(&calls->waiting[SHADERD_PRIORITY_PREFETCH]);
+    if (!call || client->link.writer.held_bytes >= MAX_UNSENT_BYTES)
+        return NULL;
+    if (calls->sent_count == 0)
+        return call;
+    if (call->losses >= SUSPECT_LOSSES || TAILQ_FIRST(&calls->sent)->losses >= SUSPECT_LOSSES)
+        return NULL;
+    return calls->sent_count < windows[call->priority].count &&
+                   calls->sent_bytes < windows[call->priority].size_bytes
+               ? call
+               : NULL;
+}
+
+static void on_code_sent(void *owner)
+{
+    ((struct call *)owner)->in_writer = false;
+}
+
+/* Returns whether the code must go along: it has no handle, or the daemon lacks the handle. */
+static bool choose_handle(struct link *link, struct call *call)
+{
+    shaderd_module *module = call->module;
+    if (!module || module->size_bytes == 0)
+        return true;
+    bool fresh = module->connection != link->serial;
+    if (fresh) {
+        module->connection = link->serial;
+        module->handle = ++link->last_handle;
+    }
+    call->handle = module->handle;
+    return fresh;
+}
+
+static void send_compile(shaderd_client *client, struct call *call, uint64_t now_ns)
+{
+    struct frame_cargo cargo = {0};
+    if (choose_handle(&client->link, call) && call->size_bytes > 0) {
+        cargo = (struct frame_cargo){.payload = call->code,
+                                     .payload_bytes = call->size_bytes,
+                                     .release = on_code_sent,
+                                     .owner = call};
+        call->in_writer = true;
+    }
+
+    /* The daemon gets the deadline too, since the caller may not come back to cancel. */
+    Shaderd__Compile compile = SHADERD__COMPILE__INIT;
+    compile.form_case = SHADERD__COMPILE__FORM_CANONICAL_OPTIONS;
+    compile.canonical_options = (ProtobufCBinaryData){call->options_bytes, call->options};
+    compile.handle = call->handle;
+    compile.priority = (Shaderd__Priority)call->priority;
+    if (call->deadline_ns > now_ns)
+        compile.timeout_ms = (uint32_t)((call->deadline_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS);
+
+    Shaderd__Request request = SHADERD__REQUEST__INIT;
+    request.id = call->ticket;
+    request.body_case = SHADERD__REQUEST__BODY_COMPILE;
+    request.compile = &compile;
+    if (frame_writer_add(&client->link.writer, &request.base, &cargo))
+        call_mark_sent(&client->calls, call, cargo.payload_bytes + call->options_bytes);
+    else
+        call_fail(client, call, SHADERD_OUT_OF_MEMORY, NULL);
+}
+
+static void send_control(shaderd_client *client, struct call *call)
+{
+    call->message->id = call->ticket;
+    link_notify(client, call->message);
+    call_mark_sent(&client->calls, call, 0);
+}
+
+void link_send(shaderd_client *client, uint64_t now_ns)
+{
+    struct link *link = &client->link;
+    while (link->socket >= 0) {
+        for (struct call *call; (call = next_to_send(client));) {
+            if (call->message)
+                send_control(client, call);
+            else
+                send_compile(client, call, now_ns);
+        }
+        if (frame_writer_flush(&link->writer, link->socket) != 0) {
+            /* The daemon's last answers, or its reason for hanging up, are still to be read. */
+            shutdown(link->socket, SHUT_RDWR);
+            while (link->socket >= 0)
+                link_receive(client);
+        } else if (!frame_writer_is_empty(&link->writer) || !next_to_send(client)) {
+            return;
+        }
+    }
+}
+
+/* ---- Receiving ---- */
+
+static void give_up(shaderd_client *client, shaderd_status status, const char *message)
+{
+    frame_writer_finish(&client->link.writer);
+    calls_fail_all(client, status, message);
+    link_lose(client);
+}
+
+static void take_result(shaderd_client *client, struct call *call,
+                        const Shaderd__Response *response, const struct frame *frame)
+{
+    void *data = frame_reader_keep_payload(&client->link.reader, frame);
+    if (!data) {
+        call_fail(client, call, SHADERD_OUT_OF_MEMORY, NULL);
+        return;
+    }
+    call_complete(client, call,
+                  (shaderd_result){.origin = (shaderd_origin)response->origin,
+                                   .data = data,
+                                   .size_bytes = frame->payload_bytes,
+                                   .message = "",
+                                   .internal[RESULT_ALLOCATION] = data});
+}
+
+static void take_control_reply(shaderd_client *client, struct call *call, struct reply *reply)
+{
+    call->acknowledged = call->message->body_case == SHADERD__REQUEST__BODY_STOP;
+    if (call->acknowledged)
+        return;
+    shaderd_status status =
+        call->on_reply ? call->on_reply(client, reply, call->context) : SHADERD_OK;
+    call_complete(client, call, result_failure(status, NULL));
+}
+
+/* Returns what is wrong with the connection, or NULL. */
+static const char *take_response(shaderd_client *client, struct reply *reply,
+                                 const struct frame *frame)
+{
+    const Shaderd__Response *response = reply->response;
+    if (response->id == 0 && response->status != SHADERD__STATUS__STATUS_OK)
+        return response->message;
+    if (response->body_case == SHADERD__RESPONSE__BODY_WELCOME)
+        client->key_seed = key_seed(response->welcome->compiler);
+
+    struct call *call = call_find(&client->calls, response->id);
+    if (!call)
+        return NULL; /* It was abandoned. */
+    if (call->queue != &client->calls.sent || call->in_writer)
+        return "the daemon answered a request that it had not been sent";
+
+    if (response->status == SHADERD__STATUS__STATUS_UNKNOWN_HANDLE && call->module) {
+        if (call->module->handle == call->handle)
+            call->module->connection = 0;
+        call_requeue(&client->calls, call);
+    } else if (response->status != SHADERD__STATUS__STATUS_OK) {
+        call_fail(client, call, (shaderd_status)response->status, response->message);
+    } else if (call->message) {
+        take_control_reply(client, call, reply);
+    } else {
+        take_result(client, call, response, frame);
+    }
+    return NULL;
+}
+
+static const char *take_reply(shaderd_client *client, const Shaderd__Response *response,
+                              const struct frame *frame)
+{
+    struct reply reply;
+    reply.response = response;
+    frame_descriptors_take(&client->link.descriptors, response->descriptor_count,
+                           &reply.descriptors);
+    const char *complaint = take_response(client, &reply, frame);
+    frame_descriptors_close(&reply.descriptors);
+    return complaint;
+}
+
+static void take_frames(shaderd_client *client)
+{
+    static const char garbled[] =
+        "what is listening on the socket does not speak shaderd's protocol";
+    struct link *link = &client->link;
+    struct frame frame;
+    enum frame_state state;
+    while ((state = frame_reader_peek(&link->reader, &frame)) == FRAME_READY) {
+        struct wire_arena arena;
+        const Shaderd__Response *response =
+            wire_unpack(&arena, &shaderd__response__descriptor, &frame);
+        const char *complaint = response ? take_reply(client, response, &frame) : garbled;
+        if (complaint)
+            give_up(client, SHADERD_UNAVAILABLE, complaint);
+        else
+            frame_reader_consume(&link->reader, &frame);
+        wire_arena_finish(&arena);
+    }
+    if (state == FRAME_TOO_LARGE)
+        give_up(client, SHADERD_UNAVAILABLE, garbled);
+}
+
+void link_receive(shaderd_client *client)
+{
+    struct link *link = &client->link;
+    bool drained = false;
+    for (int reads = 0; link->socket >= 0 && !drained && reads < READS_PER_TURN; reads++) {
+        ssize_t got = frame_reader_fill(&link->reader, link->socket, &drained);
+        if (got > 0)
+            take_frames(client);
+        else if (got == -ENOMEM)
+            give_up(client, SHADERD_OUT_OF_MEMORY, NULL);
+        else if (got != -EAGAIN)
+            link_lose(client);
+    }
+}

@@ -1,0 +1,87 @@
+/* Compiles in flight. A job is one module under one set of options; every request for it waits on
+ * the same job. All of this belongs to the loop's thread, except where a field says otherwise. */
+#ifndef SERVER_JOBS_H
+#define SERVER_JOBS_H
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "daemon/server/source.h"
+#include "proto/public/status.h"
+#include "proto/wire.h"
+
+#define JOB_BUCKETS 4096
+
+struct connection;
+struct server;
+
+/* A result or a failure's message, shared by the replies that are sending it. */
+struct outcome {
+    size_t references;
+    size_t size_bytes;
+    char bytes[];
+};
+
+struct job {
+    LIST_ENTRY(job) in_bucket;
+    TAILQ_HEAD(, waiter) waiters;
+    struct source *source;
+    struct cache_query query; /* Points into `source` and `options`. */
+
+    /* Under the scheduler's lock. */
+    bool started;
+    STAILQ_ENTRY(job) in_finished;
+
+    /* Written by the worker, and read once the scheduler has handed the job back. */
+    shaderd_status status;
+    struct outcome *outcome; /* NULL for a failure with no message. */
+    uint64_t compile_ns;
+
+    unsigned char options[];
+};
+
+/* One request that is waiting for a job. */
+struct waiter {
+    TAILQ_ENTRY(waiter) in_job, in_connection;
+    struct job *job;
+    struct connection *connection;
+    uint64_t id;
+    uint64_t deadline_ms; /* On the loop's clock, or NEVER. */
+    size_t charged_bytes;
+
+    /* Under the scheduler's lock. */
+    TAILQ_ENTRY(waiter) in_lane;
+    struct lane *lane; /* NULL when it is not queued. */
+};
+
+struct jobs {
+    LIST_HEAD(job_list, job) buckets[JOB_BUCKETS];
+    size_t count;
+    uv_timer_t deadline_timer;
+    uint64_t next_deadline_ms; /* No waiter's is earlier. */
+};
+
+void jobs_init(struct server *server);
+
+/* The job in flight for exactly this query, or NULL. */
+struct job *job_find(struct server *server, const struct cache_query *query);
+
+/* Retains the source. A new job must be given a waiter at once. NULL when out of memory. */
+struct job *job_create(struct server *server, struct source *source,
+                       const struct cache_query *query);
+
+/* Has the job's outcome sent to the connection, unless the request ends first. `charged_bytes`
+ * counts against the connection until then. */
+void job_await(struct job *job, struct connection *connection, uint64_t id,
+               const Shaderd__Compile *request, size_t charged_bytes);
+
+/* Answers the waiters of a job that has run, and frees it. */
+void job_deliver(struct server *server, struct job *job);
+
+void jobs_cancel(struct connection *connection, uint64_t id);
+void jobs_cancel_all(struct connection *connection);
+
+/* Any thread may call it. NULL when out of memory. */
+struct outcome *outcome_create(const void *bytes, size_t size_bytes);
+
+#endif

@@ -1,0 +1,22 @@
+/* The daemon's configuration: flags, then the environment, then defaults. */
+#ifndef SERVER_SETTINGS_H
+#define SERVER_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct settings {
+    char socket_path[PATH_MAX]; /* Absolute if the daemon detaches. */
+    char cache_dir[PATH_MAX];   /* Absolute. */
+    uint64_t cache_bytes;
+    unsigned jobs;
+    uint64_t idle_exit_ms; /* 0: never. */
+    bool detach;
+    bool validate;
+};
+
+/* Exits with status 2 on bad usage. */
+void settings_parse(struct settings *settings, int argc, char **argv);
+
+#endif

@@ -1,0 +1,20 @@
+/* Messages for people: in logs, in errors and on the wire. */
+#ifndef PROTO_MESSAGE_H
+#define PROTO_MESSAGE_H
+
+#include <stdarg.h>
+
+#include "proto/public/status.h"
+
+#define MESSAGE_MAX_BYTES 1024
+
+/* The fixed phrase for a status. */
+const char *status_phrase(shaderd_status status);
+
+/* Formats one line of printable UTF-8, whatever the arguments hold: other bytes become '?'. */
+void message_format(char out[MESSAGE_MAX_BYTES], const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void message_vformat(char out[MESSAGE_MAX_BYTES], const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+#endif
