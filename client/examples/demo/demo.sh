@@ -4,7 +4,7 @@ set -eu
 PATH=$(cd "$1" && pwd):$PATH
 scratch=$(mktemp -d)
 export SHADERD_SOCKET="$scratch/socket" SHADERD_CACHE_DIR="$scratch/cache"
-trap 'shaderctl stop 2>/dev/null; rm -rf "$scratch"' EXIT
+trap 'shaderctl stop 2>/dev/null || :; rm -rf "$scratch"' EXIT
 cp "$(dirname "$0")/collatz.comp" "$scratch"
 cd "$scratch"
 

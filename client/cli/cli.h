@@ -1,0 +1,78 @@
+/* What shaderctl's commands share. The program ends when memory runs out. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <argp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "shaderd.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
+
+enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NO_DAEMON = 3 };
+
+/* Each parses its own arguments, of which the first is its name, and returns the exit status. */
+int command_compile(int argc, char **argv, shaderd_config *config);
+int command_show(int argc, char **argv, shaderd_config *config);
+int command_stats(int argc, char **argv, shaderd_config *config);
+int command_clear(int argc, char **argv, shaderd_config *config);
+int command_stop(int argc, char **argv, shaderd_config *config);
+int command_export(int argc, char **argv, shaderd_config *config);
+int command_import(int argc, char **argv, shaderd_config *config);
+int command_run(int argc, char **argv, shaderd_config *config);
+
+/* ---- command.c ---- */
+
+/* Parses a command's options, and returns its one argument. */
+const char *parse_one_argument(const struct argp *command, int argc, char **argv, void *input);
+
+/* The options of every command that talks to the daemon. Their input is a shaderd_config. */
+extern const struct argp_child connection_options[];
+
+/* Exits on failure. */
+shaderd_client *open_client(const shaderd_config *config);
+
+/* Reports a failed call, frees the client and returns the exit status. */
+int close_client(shaderd_client *client, shaderd_status status);
+
+/* ---- messages.c ---- */
+
+/* Prints a line to standard error, with anything that a terminal would obey escaped. */
+void report(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1);
+
+/* Prints the closing line of a command that compiles, and returns its exit status. */
+int report_counts(size_t compiled, size_t cached, size_t failed);
+
+/* A copy, for the caller to free, with control characters and broken UTF-8 written as \xNN. */
+char *printable(const char *text);
+
+/* Draws a bar if standard error is a terminal, at most a few times a second. */
+void progress_show(size_t done, size_t total);
+void progress_erase(void);
+
+/* ---- memory.c ---- */
+
+void *checked(void *allocation) __attribute__((returns_nonnull));
+char *format_string(const char *format, ...) PRINTF_LIKE(1);
+
+/* Makes room for one more item in an array that only this function has sized. */
+void *grow(void *items, size_t count, size_t item_size);
+
+/* ---- files.c: each returns 0 or an errno value, and takes "-" for the standard stream ---- */
+
+struct contents {
+    char *bytes; /* Followed by a NUL. The caller frees it, unless reading failed. */
+    size_t size_bytes;
+};
+
+/* Gives EFBIG for more than `limit_bytes`. */
+int read_file(const char *path, size_t limit_bytes, struct contents *out);
+
+/* A regular file is replaced whole or not at all. */
+int write_file(const char *path, const void *data, size_t size_bytes);
+int make_parent_folders(const char *path);
+
+#endif

@@ -1,0 +1,67 @@
+/* What commands have in common: their arguments, and reaching the daemon. */
+#include <stdlib.h>
+
+#include "client/cli/cli.h"
+
+enum { OPTION_SOCKET = 0x100, OPTION_NO_START, OPTION_TIMEOUT };
+
+static const struct argp_option options[] = {
+    {"socket", OPTION_SOCKET, "PATH", 0, "The daemon's socket, in place of $SHADERD_SOCKET", 0},
+    {"no-start", OPTION_NO_START, NULL, 0, "Start no daemon if none is running", 0},
+    {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "The longest wait for one answer", 0},
+    {0},
+};
+
+static uint32_t parse_timeout_ms(const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.001 && seconds <= 1e6))
+        usage_error("--timeout takes seconds from 0.001 to 1000000, not \"%s\"", text);
+    return (uint32_t)(seconds * 1000);
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    shaderd_config *config = state->input;
+    if (key == OPTION_SOCKET)
+        config->socket_path = argument;
+    else if (key == OPTION_NO_START)
+        config->flags |= SHADERD_NO_AUTOSTART;
+    else if (key == OPTION_TIMEOUT)
+        config->timeout_ms = parse_timeout_ms(argument);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp parser = {.options = options, .parser = parse_option};
+const struct argp_child connection_options[] = {{&parser, 0, "Reaching the daemon:", 9}, {0}};
+
+const char *parse_one_argument(const struct argp *command, int argc, char **argv, void *input)
+{
+    int first = argc;
+    argp_parse(command, argc, argv, 0, &first, input);
+    if (first != argc - 1)
+        usage_error("name one %s; see %s --help", command->args_doc, argv[0]);
+    return argv[first];
+}
+
+shaderd_client *open_client(const shaderd_config *config)
+{
+    shaderd_client *client;
+    shaderd_status status = shaderd_client_create(config, &client);
+    if (status != SHADERD_OK)
+        exit(close_client(NULL, status));
+    return client;
+}
+
+int close_client(shaderd_client *client, shaderd_status status)
+{
+    if (status != SHADERD_OK)
+        report("%s", shaderd_last_error());
+    shaderd_client_free(client);
+    if (status == SHADERD_OK)
+        return EXIT_OK;
+    return status == SHADERD_UNAVAILABLE ? EXIT_NO_DAEMON : EXIT_FAILED;
+}

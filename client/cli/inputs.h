@@ -1,0 +1,30 @@
+/* The files that `shaderctl compile` was asked for. */
+#ifndef CLI_INPUTS_H
+#define CLI_INPUTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct input {
+    char *path;
+    char *stem;    /* Its name below the folder that was named, without the extension. */
+    char *problem; /* Why it will not be compiled, or NULL. */
+};
+
+struct input_list {
+    struct input *items;
+    size_t count;
+    bool has_folder;
+};
+
+/* Adds a file, "-", or the SPIR-V below a folder, but for what is in `out_dir` (may be NULL). */
+void input_list_add(struct input_list *list, const char *path, const char *out_dir);
+
+/* Gives a problem to each input whose outputs would replace those of an earlier one. */
+void input_list_reject_clashes(struct input_list *list);
+
+void input_list_finish(struct input_list *list);
+
+bool same_file(const char *path, const char *other_path);
+
+#endif

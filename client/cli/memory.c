@@ -1,0 +1,30 @@
+/* Allocation that succeeds or ends the program. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/cli/cli.h"
+
+void *checked(void *allocation)
+{
+    if (allocation)
+        return allocation;
+    fputs("shaderctl: out of memory\n", stderr);
+    exit(EXIT_FAILED);
+}
+
+char *format_string(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *grow(void *items, size_t count, size_t item_size)
+{
+    bool full = (count & (count - 1)) == 0; /* The capacity is the next power of two. */
+    return full ? checked(reallocarray(items, count ? 2 * count : 1, item_size)) : items;
+}

@@ -1,0 +1,137 @@
+/* `shaderctl stats`: a summary for people, or every counter as JSON. */
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/cli/cli.h"
+
+enum { OPTION_JSON = 0x200 };
+
+struct arguments {
+    shaderd_config *config;
+    bool json;
+};
+
+static const struct argp_option options[] = {
+    {"json", OPTION_JSON, NULL, 0, "Print every counter, as a JSON object", 0},
+    {0},
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    struct arguments *arguments = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = arguments->config;
+    else if (key == OPTION_JSON)
+        arguments->json = true;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+#define FIELD_HELP(name, meaning) "\n  " #name ": " meaning
+#define FIELDS_HELP SHADERD_COUNTER_LIST(FIELD_HELP) SHADERD_LABEL_LIST(FIELD_HELP)
+
+static const struct argp parser = {
+    .options = options,
+    .parser = parse_option,
+    .doc = "Show what the daemon has counted since it started.\vThe JSON fields:" FIELDS_HELP,
+    .children = connection_options,
+};
+
+/* A path need not be UTF-8, but JSON must. */
+static json_t *json_label(const char *text)
+{
+    json_t *string = json_string(text);
+    if (!string) {
+        char *escaped = printable(text);
+        string = json_string(escaped);
+        free(escaped);
+    }
+    return string;
+}
+
+static void print_json(const shaderd_stats *stats)
+{
+    json_t *object = checked(json_object());
+#define ADD_COUNTER(name, meaning)                                                                 \
+    json_object_set_new(object, #name, checked(json_integer((json_int_t)stats->name)));
+#define ADD_LABEL(name, meaning)                                                                   \
+    json_object_set_new(object, #name, checked(json_label(stats->name)));
+    SHADERD_COUNTER_LIST(ADD_COUNTER)
+    SHADERD_LABEL_LIST(ADD_LABEL)
+    json_dumpf(object, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(object);
+}
+
+struct unit {
+    const char *name; /* NULL ends a table. */
+    double size;
+};
+
+static const struct unit sizes[] = {
+    {"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {0},
+};
+static const struct unit durations[] = {
+    {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}, {0},
+};
+
+static void print_scaled(const char *before, uint64_t value, const struct unit *unit)
+{
+    while (unit[1].name && (double)value >= unit[1].size)
+        unit++;
+    printf("%s%.*f %s", before, unit->size > 1, (double)value / unit->size, unit->name);
+}
+
+static void print_label(const char *before, const char *text)
+{
+    char *escaped = printable(text);
+    printf("%s%s", before, escaped);
+    free(escaped);
+}
+
+static void print_summary(const shaderd_stats *stats)
+{
+    double hit_rate = stats->requests ? (double)stats->hits / (double)stats->requests : 0;
+    printf("hit rate      %.1f%% (%" PRIu64 " of %" PRIu64 " requests, %" PRIu64 " mapped)",
+           100 * hit_rate, stats->hits, stats->requests, stats->mapped_hits);
+    printf("\ncompiles      %" PRIu64 " (%" PRIu64 " errors, %" PRIu64 " cancelled, %" PRIu64
+           " queued)",
+           stats->compiles, stats->errors, stats->cancelled, stats->queued);
+
+    print_scaled("\ncompile time  p50 ", stats->compile_p50_ns, durations);
+    print_scaled(", p90 ", stats->compile_p90_ns, durations);
+    print_scaled(", p99 ", stats->compile_p99_ns, durations);
+    print_scaled(", longest ", stats->compile_max_ns, durations);
+
+    print_scaled("\ncache         ", stats->bytes, sizes);
+    print_scaled(" of ", stats->capacity_bytes, sizes);
+    printf(" (%" PRIu64 " entries, %" PRIu64 " evictions)", stats->entries, stats->evictions);
+    print_label("\nfolder        ", stats->cache_dir);
+
+    print_label("\nteam cache    ", stats->remote_state);
+    printf(" (%" PRIu64 " hits)", stats->remote_hits);
+
+    printf("\ndaemon        pid %" PRIu64 ", %" PRIu64 " workers, %" PRIu64 " clients", stats->pid,
+           stats->workers, stats->connections);
+    print_scaled(", up ", stats->uptime_ms * 1000000, durations);
+    putchar('\n');
+}
+
+int command_stats(int argc, char **argv, shaderd_config *config)
+{
+    struct arguments arguments = {.config = config};
+    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+
+    shaderd_client *client = open_client(config);
+    shaderd_stats *stats;
+    shaderd_status status = shaderd_stats_read(client, &stats);
+    if (status == SHADERD_OK) {
+        (arguments.json ? print_json : print_summary)(stats);
+        shaderd_stats_free(stats);
+    }
+    return close_client(client, status);
+}

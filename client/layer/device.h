@@ -1,0 +1,59 @@
+/* What the layer keeps for each VkDevice, and the device functions that it stands in for. */
+#ifndef LAYER_DEVICE_H
+#define LAYER_DEVICE_H
+
+#include "client/layer/handle_map.h"
+#include "client/layer/newer_vulkan.h"
+#include "client/layer/session.h"
+#include "shaderd.h"
+
+/* Each vkNAME here is answered by layer_NAME. */
+#define DEVICE_HOOK_LIST(X)                                                                        \
+    X(DestroyDevice)                                                                               \
+    X(CreateShaderModule)                                                                          \
+    X(DestroyShaderModule)                                                                         \
+    X(CreateGraphicsPipelines)                                                                     \
+    X(CreateComputePipelines)                                                                      \
+    X(CreateRayTracingPipelinesKHR)                                                                \
+    X(CreateRayTracingPipelinesNV)                                                                 \
+    X(CreateShadersEXT)                                                                            \
+    X(DestroyDeferredOperationKHR)                                                                 \
+    X(GetDeviceProcAddr)
+
+#define DEVICE_CALL_LIST(X) DEVICE_HOOK_LIST(X) X(DestroyPipeline) X(DestroyShaderEXT)
+
+#define DECLARE_HOOK(name) __typeof__(*(PFN_vk##name)0) layer_##name;
+DEVICE_HOOK_LIST(DECLARE_HOOK)
+#undef DECLARE_HOOK
+
+struct device {
+    VkDevice handle;
+    struct {
+#define DECLARE_CALL(name) PFN_vk##name name;
+        DEVICE_CALL_LIST(DECLARE_CALL)
+#undef DECLARE_CALL
+    } next; /* The next layer's functions, or the driver's. NULL where it lacks one. */
+
+    struct layer_settings settings;
+    struct tally *tally; /* May be NULL. */
+    shaderd_client *client;
+    _Atomic int64_t impatient_until_ms;
+
+    struct handle_map modules;  /* VkShaderModule to shaderd_module. */
+    struct handle_map deferred; /* VkDeferredOperationKHR to the rewrite that it may still read. */
+};
+
+/* The loader's dispatch table, which an instance shares with its physical devices. */
+static inline uint64_t dispatch_key(const void *dispatchable_handle)
+{
+    return *(const uintptr_t *)dispatchable_handle;
+}
+
+/* Starts to serve a device that the driver has made. Returns false when out of memory. */
+bool device_adopt(VkDevice handle, PFN_vkGetDeviceProcAddr next_lookup);
+struct device *device_find(VkDevice handle);
+
+/* The layer's version of a device function, or NULL. */
+PFN_vkVoidFunction device_hook(const char *name);
+
+#endif

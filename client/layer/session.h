@@ -1,0 +1,55 @@
+/* What `shaderctl run` and the layer share: settings go down in the environment, and counts come
+ * back through shared memory, which costs no system call and survives the program's crash. */
+#ifndef LAYER_SESSION_H
+#define LAYER_SESSION_H
+
+#include <stdint.h>
+
+#define LAYER_NAME "VK_LAYER_SHADERD_optimize"
+#define LAYER_MANIFEST "VkLayer_shaderd.json"
+
+struct layer_settings {
+    uint32_t strict;          /* Fail the call rather than give the driver an original shader. */
+    uint32_t timeout_ms;      /* 0 for the default. */
+    uint32_t flags;           /* shaderd_flag bits. */
+    uint32_t disabled_passes; /* shaderd_pass bits. */
+    uint32_t client_flags;    /* shaderd_client_flag bits. */
+};
+
+/* Why the driver got an original shader. */
+enum cause {
+    CAUSE_REFUSED,
+    CAUSE_NO_DAEMON,
+    CAUSE_DEADLINE,
+    CAUSE_DRIVER,
+    CAUSE_UNSUPPORTED,
+    CAUSE_OTHER,
+    CAUSE_COUNT,
+};
+
+enum { TALLY_EXAMPLE_BYTES = 248 };
+
+/* Any number of threads and processes add to one tally. */
+struct tally {
+    _Atomic uint64_t devices, compiled, cached, left_alone;
+    struct {
+        _Atomic uint64_t count;
+        char example[TALLY_EXAMPLE_BYTES]; /* Written by whoever counts first. */
+    } causes[CAUSE_COUNT];
+};
+
+const char *cause_name(enum cause cause);
+
+/* Sets the environment for the programs that this one starts. Returns their tally, which is never
+ * freed, or NULL with errno set. */
+struct tally *session_publish(const struct layer_settings *settings);
+
+/* Reads the environment. Returns NULL where nobody keeps a tally. */
+struct tally *session_join(struct layer_settings *settings);
+void session_leave(struct tally *tally);
+
+/* Each accepts a NULL tally. */
+#define tally_add(tally, counter, amount) ((tally) ? (void)((tally)->counter += (amount)) : (void)0)
+void tally_pass_through(struct tally *tally, enum cause cause, uint64_t count, const char *example);
+
+#endif

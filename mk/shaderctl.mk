@@ -1,0 +1,8 @@
+# Linked statically, the whole process takes less time than loading shared libraries would.
+# Sanitizers need the dynamic linker, and a distribution may prefer it: STATIC= turns this off.
+STATIC ?= $(if $(SANITIZE),,-static-pie)
+
+all: $(BUILD)/shaderctl
+$(BUILD)/shaderctl: $(call objects,client/cli) $(BUILD)/obj/client/layer/session.o $(CLIENT) \
+		$(CACHE) $(PROTO)
+	$(LINK) $(STATIC) -o $@ $^ -ljansson $(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
