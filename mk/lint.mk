@@ -1,9 +1,9 @@
 # Format and static checks. FILES narrows them to some files.
-FILES ?= $(shell find .ci cache client daemon mk proto tests -type f 2>/dev/null | sort)
+FILES ?= $(shell find .ci cache client daemon mk packaging proto tests -type f 2>/dev/null | sort)
 C_FILES = $(filter %.c %.h %.cc,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
-SHELL_FILES = $(filter %.sh %.bash .ci/run,$(FILES))
+SHELL_FILES = $(filter %.sh %.bash %/postinst %/postrm .ci/run,$(FILES))
 
 # The peers' benchmarks include headers that only conda-forge has.
 TIDY_FILES = $(filter-out $(if $(PEERS),,tests/bench/peers/%),$(filter %.c,$(FILES)))

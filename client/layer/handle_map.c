@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-struct entry {
+struct mapping {
     uint64_t key;
     uint64_t insertions;
     void *record;
@@ -12,17 +12,17 @@ struct entry {
 
 static int compare(const void *left_entry, const void *right_entry)
 {
-    const struct entry *left = left_entry, *right = right_entry;
+    const struct mapping *left = left_entry, *right = right_entry;
     return (left->key > right->key) - (left->key < right->key);
 }
 
-static struct entry *find_entry(struct handle_map *map, uint64_t key)
+static struct mapping *find_entry(struct handle_map *map, uint64_t key)
 {
-    struct entry **node = tfind(&(struct entry){.key = key}, &map->root, compare);
+    struct mapping **node = tfind(&(struct mapping){.key = key}, &map->root, compare);
     return node ? *node : NULL;
 }
 
-static void *delete_entry(struct handle_map *map, struct entry *entry)
+static void *delete_entry(struct handle_map *map, struct mapping *entry)
 {
     void *record = entry->record;
     tdelete(entry, &map->root, compare);
@@ -32,14 +32,14 @@ static void *delete_entry(struct handle_map *map, struct entry *entry)
 
 void *handle_map_insert(struct handle_map *map, uint64_t key, void *record)
 {
-    struct entry *fresh = malloc(sizeof *fresh);
+    struct mapping *fresh = malloc(sizeof *fresh);
     if (!fresh)
         return NULL;
-    *fresh = (struct entry){.key = key, .record = record};
+    *fresh = (struct mapping){.key = key, .record = record};
 
     pthread_mutex_lock(&map->lock);
-    struct entry **node = tsearch(fresh, &map->root, compare);
-    struct entry *entry = node ? *node : NULL;
+    struct mapping **node = tsearch(fresh, &map->root, compare);
+    struct mapping *entry = node ? *node : NULL;
     void *kept = entry ? entry->record : NULL;
     if (entry)
         entry->insertions++;
@@ -53,7 +53,7 @@ void *handle_map_insert(struct handle_map *map, uint64_t key, void *record)
 void *handle_map_find(struct handle_map *map, uint64_t key)
 {
     pthread_mutex_lock(&map->lock);
-    const struct entry *entry = find_entry(map, key);
+    const struct mapping *entry = find_entry(map, key);
     void *record = entry ? entry->record : NULL;
     pthread_mutex_unlock(&map->lock);
     return record;
@@ -62,7 +62,7 @@ void *handle_map_find(struct handle_map *map, uint64_t key)
 void *handle_map_remove(struct handle_map *map, uint64_t key)
 {
     pthread_mutex_lock(&map->lock);
-    struct entry *entry = find_entry(map, key);
+    struct mapping *entry = find_entry(map, key);
     void *record = entry && --entry->insertions == 0 ? delete_entry(map, entry) : NULL;
     pthread_mutex_unlock(&map->lock);
     return record;
@@ -72,7 +72,7 @@ void *handle_map_pop(struct handle_map *map)
 {
     pthread_mutex_lock(&map->lock);
     /* POSIX has each node, the root included, begin with the pointer to its item. */
-    void *record = map->root ? delete_entry(map, *(struct entry **)map->root) : NULL;
+    void *record = map->root ? delete_entry(map, *(struct mapping **)map->root) : NULL;
     pthread_mutex_unlock(&map->lock);
     return record;
 }

@@ -1,0 +1,92 @@
+#!/bin/sh
+# install.sh install|uninstall, with BUILD, VERSION, DESTDIR, PREFIX and LIBDIR in the environment.
+# Both actions walk the one list below, so they cannot disagree.
+set -eu
+action=$1
+umask 022
+for folder in "$PREFIX" "$LIBDIR"; do
+    case $folder in
+    /*) ;;
+    *) echo "PREFIX and LIBDIR must be absolute paths, which \"$folder\" is not." >&2 && exit 2 ;;
+    esac
+done
+
+# place PATH COMMAND... has the command make the file, whose path it gets as its last argument.
+# The old file is unlinked first, so programs that are running it keep their copy.
+place() {
+    target=$DESTDIR$1
+    shift
+    rm -f "$target"
+    [ "$action" = install ] || return 0
+    mkdir -p "$(dirname "$target")"
+    "$@" "$target"
+}
+
+copy() { # MODE FOLDER FILE...
+    mode=$1 folder=$2
+    shift 2
+    for file; do
+        place "$folder/${file##*/}" install -m "$mode" "$file"
+    done
+}
+
+escaped() {
+    printf %s "$1" | sed 's/[\\|&]/\\&/g'
+}
+
+# The loader reads this path from the manifest's folder, so an installed tree can be moved.
+manifests=$PREFIX/share/vulkan/explicit_layer.d
+layer_folder=$(realpath -m --relative-to="$DESTDIR$manifests" "$DESTDIR$LIBDIR")
+
+fill_in() { # TEMPLATE TARGET
+    sed -e "s|/usr/bin/shaderd|\"$(escaped "$PREFIX")/bin/shaderd\"|" \
+        -e "s|@PREFIX@|$(escaped "$PREFIX")|" -e "s|@LIBDIR@|$(escaped "$LIBDIR")|" \
+        -e "s|@LAYER_FOLDER@|$(escaped "$layer_folder")|" -e "s|@VERSION@|$VERSION|" "$1" >"$2"
+}
+
+template() { # FOLDER FILE...
+    folder=$1
+    shift
+    for file; do
+        place "$folder/$(basename "$file" .in)" fill_in "$file"
+    done
+}
+
+# Below a home folder, systemd looks for user units only in share/.
+case $PREFIX in
+/usr | /usr/local) user_units=$PREFIX/lib/systemd/user ;;
+*) user_units=$PREFIX/share/systemd/user ;;
+esac
+
+library=libshaderd.so.$VERSION
+soname=libshaderd.so.${VERSION%%.*}
+copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl"
+copy 644 "$LIBDIR" "$BUILD/libshaderd.a" "$BUILD/libVkLayer_shaderd.so"
+place "$LIBDIR/$library" install -m 644 "$BUILD/libshaderd.so"
+place "$LIBDIR/$soname" ln -s "$library"
+place "$LIBDIR/libshaderd.so" ln -s "$soname"
+template "$LIBDIR/pkgconfig" packaging/shaderd.pc.in
+copy 644 "$PREFIX/include" client/include/*.h
+copy 644 "$PREFIX/include/shaderd" client/include/shaderd/*.h
+copy 644 "$PREFIX/share/shaderd" proto/shaderd.proto
+template "$manifests" client/layer/VkLayer_shaderd.json.in
+template "$user_units" systemd/user/*
+template "$PREFIX/lib/systemd/system" systemd/system/*
+place "$PREFIX/lib/sysusers.d/shaderd.conf" install -m 644 systemd/shaderd.sysusers
+template "$PREFIX/share/man/man1" docs/man/*.1
+template "$PREFIX/share/man/man3" docs/man/*.3
+place "$PREFIX/share/bash-completion/completions/shaderctl" install -m 644 packaging/completion.bash
+place "$PREFIX/share/bash-completion/completions/shaderd" ln -s shaderctl
+copy 644 "$PREFIX/share/doc/shaderd" LICENSE CHANGELOG.md docs/*.md
+
+if [ "$action" = uninstall ]; then
+    for folder in include/shaderd share/shaderd share/doc/shaderd; do
+        rmdir "$DESTDIR$PREFIX/$folder" 2>/dev/null || :
+    done
+fi
+
+# The dynamic linker finds a library in /usr/local/lib only through its cache.
+case $(id -u):$DESTDIR$LIBDIR in
+0:/usr/lib* | 0:/usr/local/lib*) ldconfig ;;
+esac
+echo "shaderd $VERSION: ${action}ed in $DESTDIR$PREFIX"
