@@ -11,8 +11,18 @@ $(LAYER_MANIFEST): client/layer/VkLayer_shaderd.json.in
 	@mkdir -p $(@D)
 	sed 's|@LAYER_FOLDER@|.|' $< > $@
 
+.SECONDEXPANSION:
+$(BUILD)/tests/layer/scenarios: $(call objects,tests/layer)
+$(BUILD)/bench/layer: $(BUILD)/obj/tests/bench/layer.o $(BUILD)/obj/tests/gpu/device.o
+$(BUILD)/tests/layer/scenarios $(BUILD)/bench/layer: $$(HARNESS) $(CLIENT) $(CACHE) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lvulkan -lm \
+		$(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+test-programs: $(BUILD)/tests/layer/scenarios
+BENCHMARKS += $(BUILD)/bench/layer
+
 # Piglit's tests without the layer and with it. It also records Zink's modules, in piglit/spirv.
-PIGLIT_COUNT ?= 5000
+PIGLIT_COUNT ?= 5500
 .PHONY: piglit
 piglit:
 	@$(MAKE) --no-print-directory packages FOR='TEST PIGLIT'

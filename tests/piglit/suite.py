@@ -105,7 +105,7 @@ def broken_by_layer(names, daemon, out, pool):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path)
-    parser.add_argument("--count", type=int, default=5000)
+    parser.add_argument("--count", type=int, default=5500)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--baseline-only", action="store_true")
     options = parser.parse_args()
