@@ -1,0 +1,92 @@
+"""Real programs on a real driver, through the layer."""
+import ctypes
+import os
+import re
+import struct
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.piglit import suite
+from tests.proof import gpu
+from tests.proof.cases import assemble_cases
+from tests.support import find_tool, program, run, vulkan_environment
+
+pytestmark = pytest.mark.plain_build
+
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+
+
+def strictly():
+    return [program("shaderctl"), "run", "--strict", "--"]
+
+
+@pytest.mark.parametrize("via", ["module", "inline", "object"])
+def test_cases(via, daemon, tmp_path):
+    cases = assemble_cases(tmp_path)
+    outcomes = gpu.run_jobs([case.job(via=via) for case in cases], current=True,
+                            env={**gpu.QUICK_AND_REPEATABLE, **daemon.env}, launcher=strictly())
+    assert [case.name for case, outcome in zip(cases, outcomes)
+            if outcome.failure or outcome.words != case.expected] == []
+    assert daemon.stats()["compiles"] == len(cases)
+
+
+def test_piglit_sample(daemon, tmp_path):
+    if not suite.installed():
+        pytest.skip("piglit is not installed; `make piglit` installs it")
+    with ThreadPoolExecutor(1) as pool:
+        verdicts = suite.baseline(suite.draw(24), tmp_path, pool)
+        passing = [name for name, verdict in verdicts.items() if verdict == "pass"]
+        broken, served = suite.broken_by_layer(passing, daemon, tmp_path, pool)
+    assert broken == [] and served >= len(passing) > 0
+
+
+def cover_with_bare_window(name):
+    """A window with no background, so that what a closed window drew stays on the screen."""
+    x11 = ctypes.CDLL("libX11.so.6")
+    x11.XOpenDisplay.restype = x11.XDefaultRootWindow.restype = ctypes.c_void_p
+    x11.XCreateSimpleWindow.restype = ctypes.c_void_p
+    display = ctypes.c_void_p(x11.XOpenDisplay(name.encode()))
+    root, none = ctypes.c_void_p(x11.XDefaultRootWindow(display)), ctypes.c_void_p()
+    window = ctypes.c_void_p(x11.XCreateSimpleWindow(display, root, 0, 0, 999, 999, 0, none, none))
+    x11.XSetWindowBackgroundPixmap(display, window, none)
+    x11.XMapWindow(display, window)
+    x11.XSync(display, False)
+    return lambda: x11.XCloseDisplay(display)
+
+
+def last_frame_of_vkcube(folder, launcher=(), env=None):
+    """Returns the pixels that vkcube leaves on a fresh screen, and all that it printed."""
+    folder.mkdir()
+    command = [find_tool("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-nocursor", "-noreset",
+               "-screen", "0", "512x512x24", "-fbdir", folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            display = ":" + server.stdout.readline().strip()
+            close = cover_with_bare_window(display)
+            done = run(*launcher, find_tool("vkcube"), "--c", 10, stderr=subprocess.STDOUT,
+                       env={**vulkan_environment(), **(env or {}), "DISPLAY": display,
+                            "VK_INSTANCE_LAYERS": VALIDATION, "VK_LOADER_DEBUG": "layer"})
+            close()
+            return (folder / "Xvfb_screen0").read_bytes()[-512 * 512 * 4:], done.stdout
+        finally:
+            server.terminate()
+
+
+def test_vkcube(daemon, tmp_path):
+    plain, plain_log = last_frame_of_vkcube(tmp_path / "plain")
+    layered, layered_log = last_frame_of_vkcube(tmp_path / "layered", strictly(), daemon.env)
+    if os.environ.get("SHADERD_KEEP_FRAME"):
+        (tmp_path / "frame.bgra").write_bytes(layered)
+    assert "2 compiled, 0 cached, 0 passed through" in layered_log
+    assert len(set(struct.iter_unpack("I", plain))) > 100, "the screen shows no cube"
+    same_frame = plain == layered
+    assert same_frame
+
+    chain = layered_log.partition("vkCreateDevice layer callstack")[2]
+    if VALIDATION not in chain:
+        pytest.skip("the Khronos validation layer is not installed")
+    assert chain.index("VK_LAYER_SHADERD_optimize") < chain.index(VALIDATION)
+    complaints = re.compile(r"Validation [\w ]+: \[ (\S+) \]")
+    assert set(complaints.findall(layered_log)) <= set(complaints.findall(plain_log))
