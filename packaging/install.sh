@@ -61,8 +61,8 @@ esac
 library=libshaderd.so.$VERSION
 soname=libshaderd.so.${VERSION%%.*}
 copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl"
-copy 644 "$LIBDIR" "$BUILD/libshaderd.a" "$BUILD/libVkLayer_shaderd.so"
-place "$LIBDIR/$library" install -m 644 "$BUILD/libshaderd.so"
+copy 644 "$LIBDIR" "$BUILD/install/libshaderd.a" "$BUILD/libVkLayer_shaderd.so"
+place "$LIBDIR/$library" install -m 644 "$BUILD/install/libshaderd.so"
 place "$LIBDIR/$soname" ln -s "$library"
 place "$LIBDIR/libshaderd.so" ln -s "$soname"
 template "$LIBDIR/pkgconfig" packaging/shaderd.pc.in

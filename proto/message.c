@@ -33,15 +33,21 @@ static size_t printable_length(const unsigned char *text)
     return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
 }
 
+char *message_clean(char *text)
+{
+    for (char *next = text; *next;) {
+        size_t length = printable_length((const unsigned char *)next);
+        if (length == 0)
+            *next++ = '?';
+        next += length;
+    }
+    return text;
+}
+
 void message_vformat(char out[MESSAGE_MAX_BYTES], const char *format, va_list arguments)
 {
     vsnprintf(out, MESSAGE_MAX_BYTES, format, arguments);
-    while (*out) {
-        size_t length = printable_length((const unsigned char *)out);
-        if (length == 0)
-            *out++ = '?';
-        out += length;
-    }
+    message_clean(out);
 }
 
 void message_format(char out[MESSAGE_MAX_BYTES], const char *format, ...)

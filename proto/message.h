@@ -11,7 +11,10 @@
 /* The fixed phrase for a status. */
 const char *status_phrase(shaderd_status status);
 
-/* Formats one line of printable UTF-8, whatever the arguments hold: other bytes become '?'. */
+/* Makes `text` one line of printable UTF-8, and returns it: other bytes become '?'. */
+char *message_clean(char *text);
+
+/* Formats such a line, whatever the arguments hold. */
 void message_format(char out[MESSAGE_MAX_BYTES], const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void message_vformat(char out[MESSAGE_MAX_BYTES], const char *format, va_list arguments)

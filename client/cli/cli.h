@@ -39,15 +39,12 @@ int close_client(shaderd_client *client, shaderd_status status);
 
 /* ---- messages.c ---- */
 
-/* Prints a line to standard error, with anything that a terminal would obey escaped. */
+/* Prints a line to standard error, without anything that a terminal would obey. */
 void report(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* Prints the closing line of a command that compiles, and returns its exit status. */
 int report_counts(size_t compiled, size_t cached, size_t failed);
-
-/* A copy, for the caller to free, with control characters and broken UTF-8 written as \xNN. */
-char *printable(const char *text);
 
 /* Draws a bar if standard error is a terminal, at most a few times a second. */
 void progress_show(size_t done, size_t total);

@@ -204,9 +204,8 @@ int run_jobs(const struct plan *plan, shaderd_config *config)
     struct queue queue = {.plan = plan};
     queue.jobs_per_input = plan->variants.count ? plan->variants.count : 1;
     queue.total = plan->inputs.count * queue.jobs_per_input;
-    if (queue.total == 1)
-        config->flags |= SHADERD_NO_MAPPING; /* One round trip costs less than the mappings. */
     queue.client = open_client(config);
+    /* Connecting first maps the cache, which for a single job costs more than it saves. */
     shaderd_status status = queue.total > 1 ? shaderd_client_connect(queue.client) : SHADERD_OK;
     if (status != SHADERD_OK)
         return close_client(queue.client, status);

@@ -13,8 +13,12 @@ struct keyword {
 };
 
 static const struct keyword emits[] = {
-    {"ir", SHADERD_EMIT_IR},       {"text", SHADERD_EMIT_TEXT},            {"dot", SHADERD_EMIT_DOT},
-    {"spirv", SHADERD_EMIT_SPIRV}, {"reflect", SHADERD_EMIT_REFLECT_JSON}, {0},
+    {"ir", SHADERD_EMIT_IR},
+    {"text", SHADERD_EMIT_TEXT},
+    {"dot", SHADERD_EMIT_DOT},
+    {"spirv", SHADERD_EMIT_SPIRV},
+    {"reflect", SHADERD_EMIT_REFLECT_JSON},
+    {0},
 };
 
 static const struct keyword lowerings[] = {

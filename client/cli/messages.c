@@ -7,54 +7,19 @@
 #include <unistd.h>
 
 #include "client/cli/cli.h"
+#include "proto/message.h"
 
 enum { BAR_WIDTH = 30, REDRAW_MS = 100 };
 
 static bool bar_is_drawn;
 
-/* The length of the well-formed, printable UTF-8 character at `text`, or 0. */
-static size_t printable_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    if (text[0] < 0x80)
-        return text[0] >= ' ' && text[0] != 0x7f;
-    if (text[0] < 0xc0 || text[0] > 0xf4)
-        return 0;
-    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    uint32_t code = text[0] & 0x7f >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    bool surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
-
-char *printable(const char *text)
-{
-    char *copy = checked(malloc(strlen(text) * strlen("\\xNN") + 1));
-    char *end = copy;
-    for (const unsigned char *next = (const unsigned char *)text; *next;) {
-        size_t length = printable_length(next);
-        if (length)
-            end = mempcpy(end, next, length);
-        else
-            end += sprintf(end, "\\x%02x", *next);
-        next += length ? length : 1;
-    }
-    *end = '\0';
-    return copy;
-}
-
 __attribute__((format(printf, 1, 0))) static void report_list(const char *format, va_list arguments)
 {
-    char *raw;
-    char *line = printable(checked(vasprintf(&raw, format, arguments) < 0 ? NULL : raw));
+    char *line;
+    message_clean(checked(vasprintf(&line, format, arguments) < 0 ? NULL : line));
     progress_erase();
     fprintf(stderr, "shaderctl: %s\n", line);
     free(line);
-    free(raw);
 }
 
 void report(const char *format, ...)

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "client/cli/cli.h"
+#include "proto/message.h"
 
 enum { OPTION_JSON = 0x200 };
 
@@ -44,13 +44,10 @@ static const struct argp parser = {
 /* A path need not be UTF-8, but JSON must. */
 static json_t *json_label(const char *text)
 {
+    char cleaned[MESSAGE_MAX_BYTES];
+    message_format(cleaned, "%s", text);
     json_t *string = json_string(text);
-    if (!string) {
-        char *escaped = printable(text);
-        string = json_string(escaped);
-        free(escaped);
-    }
-    return string;
+    return string ? string : json_string(cleaned);
 }
 
 static void print_json(const shaderd_stats *stats)
@@ -88,9 +85,9 @@ static void print_scaled(const char *before, uint64_t value, const struct unit *
 
 static void print_label(const char *before, const char *text)
 {
-    char *escaped = printable(text);
-    printf("%s%s", before, escaped);
-    free(escaped);
+    char cleaned[MESSAGE_MAX_BYTES];
+    message_format(cleaned, "%s", text);
+    printf("%s%s", before, cleaned);
 }
 
 static void print_summary(const shaderd_stats *stats)

@@ -11,7 +11,10 @@ struct handle_map {
     void *root;
 };
 
-#define HANDLE_MAP_INITIALIZER {.lock = PTHREAD_MUTEX_INITIALIZER}
+#define HANDLE_MAP_INITIALIZER                                                                     \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER                                                          \
+    }
 
 /* A driver may give equal objects one handle, so a key counts its insertions and keeps its first
  * record. Returns the record that the key now has, or NULL when out of memory. */

@@ -1,4 +1,5 @@
-/* The loader's layer interface, version 2: negotiation, and the layer's place in the call chains. */
+/* The loader's layer interface, version 2: negotiation, and the layer's place in the call chains.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vk_layer.h>
@@ -35,7 +36,8 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info,
     PFN_vkGetInstanceProcAddr lookup = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
-    VkResult result = ((PFN_vkCreateInstance)lookup(NULL, "vkCreateInstance"))(info, allocator, out);
+    VkResult result =
+        ((PFN_vkCreateInstance)lookup(NULL, "vkCreateInstance"))(info, allocator, out);
     if (result != VK_SUCCESS)
         return result;
 

@@ -167,7 +167,8 @@ static void add_graphics(struct rewrite *rewrite, void *info)
     VkGraphicsPipelineCreateInfo *graphics = info;
     uint32_t count = count_graphics(info);
     /* The first of these groups must repeat the pipeline's own stages. */
-    if (chain_find(graphics->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
+    if (chain_find(graphics->pNext,
+                   VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
         rewrite_pass_through(rewrite, CAUSE_UNSUPPORTED, count, "NVIDIA's graphics shader groups");
     else if (count > 0)
         rewrite_add_stages(rewrite, &graphics->pStages, count);
@@ -292,6 +293,6 @@ VkResult layer_CreateShadersEXT(VkDevice device, uint32_t count, const VkShaderC
                                 const VkAllocationCallbacks *allocator, VkShaderEXT *out)
 {
     static const struct call_kind kind = {sizeof *infos, count_one, add_object, call_objects};
-    return create(&(struct call){&kind, device_find(device), .count = count, infos, allocator, NULL,
-                                 out});
+    return create(
+        &(struct call){&kind, device_find(device), .count = count, infos, allocator, NULL, out});
 }

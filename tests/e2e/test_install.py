@@ -1,4 +1,5 @@
 """What `make install` and `make deb` put in place, used from there alone."""
+import fcntl
 import re
 import shlex
 import shutil
@@ -26,7 +27,9 @@ int main(void)
 
 
 def make_without_building(*arguments):
-    return make("--old-file=all", f"BUILD={BUILD}", *arguments)
+    with open(BUILD / "install.lock", "w") as lock:  # The library is linked anew for each PREFIX.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return make("--old-file=all", f"BUILD={BUILD}", *arguments)
 
 
 def files_below(folder):

@@ -146,7 +146,7 @@ def test_a_failed_write_is_a_failure(ctl):
 
 def test_names_cannot_command_the_terminal(ctl):
     done = ctl("compile", "\x1b[2J\n\u009bé".encode() + b"\xff.spv", status=1)
-    assert done.stderr.startswith(r"shaderctl: \x1b[2J\x0a\xc2\x9bé\xff.spv: ")
+    assert done.stderr.startswith("shaderctl: ?[2J???é?.spv: ")
 
 
 def on_terminal(ctl, *arguments):

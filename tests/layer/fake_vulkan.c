@@ -205,7 +205,8 @@ void fake_load_layer(const char *path)
         errx(1, "the layer does not agree to interface version 2");
 }
 
-#define INSTANCE_FUNCTION(instance, name) ((PFN_##name)layer.pfnGetInstanceProcAddr(instance, #name))
+#define INSTANCE_FUNCTION(instance, name)                                                          \
+    ((PFN_##name)layer.pfnGetInstanceProcAddr(instance, #name))
 
 void fake_gpu_init(struct fake_gpu *gpu)
 {

@@ -82,7 +82,8 @@ static VkPipelineShaderStageCreateInfo stage_of(VkShaderStageFlagBits stage,
 
 static VkComputePipelineCreateInfo chained_compute(const void *chain)
 {
-    return (VkComputePipelineCreateInfo){.stage = {.pNext = chain, .stage = COMPUTE, .pName = "main"}};
+    return (VkComputePipelineCreateInfo){
+        .stage = {.pNext = chain, .stage = COMPUTE, .pName = "main"}};
 }
 
 static VkPipeline pipelines[4];
