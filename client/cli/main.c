@@ -8,12 +8,9 @@
 /* Name, arguments, job. */
 #define COMMAND_LIST(X)                                                                            \
     X(compile, "INPUT...  ", "compile SPIR-V files and folders")                                   \
-    X(show, "FILE.ir      ", "print serialized IR as text")                                        \
     X(stats, "            ", "show the daemon's hit rate, cache size and timings")                 \
     X(clear, "            ", "empty the cache")                                                    \
     X(stop, "             ", "end the daemon")                                                     \
-    X(export, "PACK       ", "write the cache's sources and options to one file")                  \
-    X(import, "PACK       ", "compile what a pack holds into the cache")                           \
     X(run, "COMMAND...    ", "run a Vulkan program with its shaders going through shaderd")
 
 static const struct command {
