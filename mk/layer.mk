@@ -16,7 +16,7 @@ $(BUILD)/tests/layer/scenarios: $(call objects,tests/layer)
 $(BUILD)/bench/layer: $(BUILD)/obj/tests/bench/layer.o $(BUILD)/obj/tests/gpu/device.o
 $(BUILD)/tests/layer/scenarios $(BUILD)/bench/layer: $$(HARNESS) $(CLIENT) $(CACHE) $(PROTO)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lvulkan -lm \
+	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lvulkan -lxxhash -lm \
 		$(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
 test-programs: $(BUILD)/tests/layer/scenarios
 BENCHMARKS += $(BUILD)/bench/layer

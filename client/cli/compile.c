@@ -36,7 +36,7 @@ static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Write the one result to FILE, or - for standard output", 0},
     {"out-dir", OPTION_OUT_DIR, "DIR", 0, "Write each result below DIR, named as its input", 0},
     {"quiet", 'q', NULL, 0, "Report nothing but failures", 0},
-    {"prefetch", OPTION_PREFETCH, NULL, 0, "Let other clients' urgent requests go first", 9},
+    {"prefetch", OPTION_PREFETCH, NULL, 0, "Let other clients' urgent requests go first", 1},
     {0},
 };
 

@@ -11,7 +11,7 @@
     X(stats, "            ", "show the daemon's hit rate, cache size and timings")                 \
     X(clear, "            ", "empty the cache")                                                    \
     X(stop, "             ", "end the daemon")                                                     \
-    X(run, "COMMAND...    ", "run a Vulkan program with its shaders going through shaderd")
+    X(run, "COMMAND...    ", "run a Vulkan program with shaders from shaderd")
 
 static const struct command {
     const char *name;
