@@ -17,12 +17,16 @@ tidy: $(patsubst %.c,$(BUILD)/obj/%.o,$(TIDY_FILES))
 	@:
 endif
 
-.PHONY: lint tidy format
-lint:
+.PHONY: lint lint-format lint-python lint-shell lint-tidy tidy format
+lint: lint-format lint-python lint-shell lint-tidy
+lint-format:
 	$(if $(C_FILES),@clang-format --dry-run --Werror $(C_FILES))
+lint-python:
 	$(if $(PYTHON_FILES),@$(PYTHON) -m flake8 $(PYTHON_FILES))
 	$(if $(TYPED_PYTHON_FILES),@$(PYTHON) -m mypy --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES))
+lint-shell:
 	$(if $(SHELL_FILES),@shellcheck $(SHELL_FILES))
+lint-tidy:
 	@$(MAKE) --silent BUILD=$(BUILD)/tidy TIDY=1 tidy
 
 format:

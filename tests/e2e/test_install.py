@@ -99,7 +99,8 @@ def test_the_libraries_export_only_their_interface(prefix):
 
 def test_the_units_start_the_installed_daemon(prefix):
     for unit in ("share/systemd/user", "lib/systemd/system"):
-        assert f'ExecStart="{prefix}/bin/shaderd"' in (prefix / unit / "shaderd.service").read_text()
+        service = (prefix / unit / "shaderd.service").read_text()
+        assert f'ExecStart="{prefix}/bin/shaderd"' in service
         assert (prefix / unit / "shaderd.socket").exists()
 
 

@@ -8,8 +8,9 @@ import subprocess
 
 import pytest
 
-from tests.support import ROOT, assemble, glslang, program, run, wait_until
+from tests.support import BUILD, ROOT, assemble, find_tool, glslang, program, run, wait_until
 
+BUILD_ON_PATH = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
 SHADER = """#version 450
 layout(constant_id = 0) const int count = 1;
 layout(constant_id = 1) const bool fancy = false;
@@ -196,7 +197,8 @@ def test_bad_usage(put, sandbox, arguments, message):
 
 
 @pytest.mark.parametrize("command", [
-    "compile a.spv", "compile a.spv a.spv", "stats", "clear", "stop", "export p", "run --strict id"])
+    "compile a.spv", "compile a.spv a.spv", "stats", "clear", "stop", "export p", "run --strict id"
+])
 def test_no_daemon(put, command):
     done = shaderctl("--no-start", *command.split(), status=3)
     assert len(done.stderr.splitlines()) == 1 and done.stdout == ""
@@ -313,5 +315,13 @@ def test_bash_completion(line, offers):
     script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
               '_shaderd_complete "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"')
     done = run("bash", "-c", script, ROOT / "packaging/completion.bash", *line.split(),
-               env={"PATH": f"{program('shaderctl').parent}:{os.environ['PATH']}"})
+               env=BUILD_ON_PATH)
     assert done.stdout.strip() == offers
+
+
+def test_the_examples_of_the_manual_run(tmp_path):
+    find_tool("glslangValidator")
+    (tmp_path / "client").symlink_to(ROOT / "client")
+    examples = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/cli.md").read_text(), re.DOTALL)
+    run("sh", "-e", "-c", "".join(examples), cwd=tmp_path, env=BUILD_ON_PATH)
+    assert sorted(os.listdir(tmp_path / "build/levels")) == ["collatz.1.spv", "collatz.2.spv"]
