@@ -100,14 +100,14 @@ static PFN_vkVoidFunction VKAPI_CALL instance_lookup(VkInstance handle, const ch
 }
 
 __attribute__((visibility("default"))) VkResult VKAPI_CALL
-vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
-    if (interface->sType != LAYER_NEGOTIATE_INTERFACE_STRUCT ||
-        interface->loaderLayerInterfaceVersion < INTERFACE_VERSION)
+    if (pVersionStruct->sType != LAYER_NEGOTIATE_INTERFACE_STRUCT ||
+        pVersionStruct->loaderLayerInterfaceVersion < INTERFACE_VERSION)
         return VK_ERROR_INITIALIZATION_FAILED;
-    interface->loaderLayerInterfaceVersion = INTERFACE_VERSION;
-    interface->pfnGetInstanceProcAddr = instance_lookup;
-    interface->pfnGetDeviceProcAddr = layer_GetDeviceProcAddr;
-    interface->pfnGetPhysicalDeviceProcAddr = NULL;
+    pVersionStruct->loaderLayerInterfaceVersion = INTERFACE_VERSION;
+    pVersionStruct->pfnGetInstanceProcAddr = instance_lookup;
+    pVersionStruct->pfnGetDeviceProcAddr = layer_GetDeviceProcAddr;
+    pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
     return VK_SUCCESS;
 }

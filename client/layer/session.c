@@ -3,6 +3,7 @@
 #include "client/layer/session.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -108,6 +109,6 @@ void session_leave(struct tally *tally)
 
 void tally_pass_through(struct tally *tally, enum cause cause, uint64_t count, const char *example)
 {
-    if (tally && count && (tally->causes[cause].count += count) == count)
+    if (tally && count && atomic_fetch_add(&tally->causes[cause].count, count) == 0)
         snprintf(tally->causes[cause].example, TALLY_EXAMPLE_BYTES, "%s", example);
 }
