@@ -4,7 +4,7 @@ PROTO_LIBS := -lprotobuf-c
 $(PROTO): $(call objects,proto) $(BUILD)/obj/gen/shaderd.pb-c.o
 
 CACHE := $(BUILD)/obj/libcache.a
-CACHE_LIBS := -lzstd
+CACHE_LIBS := -lzstd -lhiredis -luv
 $(CACHE): $(call objects,cache)
 
 COMPILER := $(BUILD)/obj/libcompiler.a
