@@ -44,18 +44,6 @@ uint64_t batch_charge(const struct batch *batch)
            round_up(contents_size_bytes(batch->count), DISK_BLOCK_BYTES);
 }
 
-uint64_t batch_drop(struct cache_store *store, const struct batch *batch)
-{
-    uint64_t results = 0;
-    pthread_mutex_lock(&store->table.lock);
-    for (size_t i = 0; i < batch->count; i++) {
-        if (table_remove(&store->table, batch->entries[i]))
-            results += location_is_result(batch->entries[i].location);
-    }
-    pthread_mutex_unlock(&store->table.lock);
-    return results;
-}
-
 /* Returns 0 or an errno value, as do the next three. */
 static int write_parts(int descriptor, struct iovec *parts, size_t count, uint64_t offset)
 {

@@ -1,11 +1,61 @@
 /* Eviction, a whole segment at a time. New records enter the probation queue. When their segment's
  * turn comes, those that were hit are copied to the protected queue and the file is deleted. The
  * protected queue gives up its oldest segment only when it outgrows its share, so a scan of any
- * length, which hits nothing, leaves it alone. */
+ * length, which hits nothing, leaves it alone.
+ *
+ * Two rules let a new working set in that is too large to be hit while on probation: a record that
+ * comes back soon after it was dropped counts as hit, and protection lapses after a week. */
 #include "cache/writer/state.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define PROTECTION_SECONDS ((time_t)7 * 24 * 3600)
+#define BYTES_PER_GHOST 1024
+#define MAX_GHOSTS (1u << 20)
 /* Numbers kept free for the segments that eviction itself starts. */
 #define SPARE_SEGMENT_NUMBERS 8
+
+bool evict_init(struct cache_store *store)
+{
+    struct eviction *eviction = &store->eviction;
+    uint64_t count = store->limit_bytes / BYTES_PER_GHOST;
+    eviction->ghost_count = count < MAX_GHOSTS ? count : MAX_GHOSTS;
+    eviction->ghosts = calloc(eviction->ghost_count, sizeof *eviction->ghosts);
+    return eviction->ghosts;
+}
+
+static uint16_t *ghost_place(const struct eviction *eviction, uint64_t tag)
+{
+    return &eviction->ghosts[(uint32_t)tag % eviction->ghost_count];
+}
+
+static uint16_t ghost_of(uint64_t tag)
+{
+    return (uint16_t)(tag >> 48 | 1);
+}
+
+void evict_note_arrivals(struct cache_store *store, const struct batch *batch)
+{
+    for (size_t i = 0; store->evictions && i < batch->count; i++) {
+        struct table_entry entry = batch->entries[i];
+        if (*ghost_place(&store->eviction, entry.tag) == ghost_of(entry.tag))
+            table_add_marks(&store->table, entry.location, 1 << USAGE_HIT);
+    }
+}
+
+void evict_drop(struct cache_store *store, const struct batch *batch)
+{
+    pthread_mutex_lock(&store->table.lock);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct table_entry entry = batch->entries[i];
+        if (table_remove(&store->table, entry))
+            store->evictions += location_is_result(entry.location);
+        *ghost_place(&store->eviction, entry.tag) = ghost_of(entry.tag);
+    }
+    pthread_mutex_unlock(&store->table.lock);
+}
 
 bool evict_has_room(const struct cache_store *store, uint64_t charge)
 {
@@ -16,6 +66,13 @@ bool evict_has_room(const struct cache_store *store, uint64_t charge)
     uint64_t reserve = DISK_BLOCK_BYTES + store->segment_bytes;
     return count + SPARE_SEGMENT_NUMBERS < FILE_SEGMENTS &&
            store->files.charged_bytes + charge + reserve <= store->limit_bytes;
+}
+
+static bool has_lapsed(const struct segment *segment)
+{
+    struct stat status;
+    return segment && fstat(segment->descriptor, &status) == 0 &&
+           time(NULL) - status.st_mtime > PROTECTION_SECONDS;
 }
 
 static struct segment *choose_victim(struct cache_store *store)
@@ -34,8 +91,8 @@ static struct segment *choose_victim(struct cache_store *store)
     }
     /* The rest has room for the largest record that is accepted. */
     uint64_t share = store->limit_bytes / 4 * 3 - 2 * store->segment_bytes;
-    bool overgrown = protected_bytes > share;
-    return oldest[overgrown || !oldest[QUEUE_PROBATION] ? QUEUE_PROTECTED : QUEUE_PROBATION];
+    bool due = protected_bytes > share || has_lapsed(oldest[QUEUE_PROTECTED]);
+    return oldest[due || !oldest[QUEUE_PROBATION] ? QUEUE_PROTECTED : QUEUE_PROBATION];
 }
 
 void evict_segment_now(struct cache_store *store, struct segment *segment)
@@ -76,7 +133,7 @@ static void save_or_drop(struct cache_store *store, const struct batch *batch, e
             return;
         }
     }
-    store->evictions += batch_drop(store, batch);
+    evict_drop(store, batch);
 }
 
 static void evict_some_records(struct cache_store *store)

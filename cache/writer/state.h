@@ -70,6 +70,9 @@ struct staging {
 
 /* Under files.lock. */
 struct eviction {
+    /* A few bits of the tags that were lately dropped, each at a place that its tag chooses. */
+    uint16_t *ghosts;
+    size_t ghost_count;
     struct segment *victim;
     struct entry_list remaining;
     size_t next;
@@ -156,8 +159,6 @@ void segments_recount(struct cache_store *store);
 bool batch_add(const struct cache_store *store, struct batch *batch, struct table_entry entry);
 /* The most that appending it adds to the charged bytes. */
 uint64_t batch_charge(const struct batch *batch);
-/* Returns how many results it removed from the index. */
-uint64_t batch_drop(struct cache_store *store, const struct batch *batch);
 /* Copies the records to the queue's tail and points the index there. Returns false, having changed
  * no entry, if the disk refuses. */
 bool batch_append(struct cache_store *store, const struct batch *batch, enum queue queue);
@@ -174,6 +175,11 @@ int contents_load(struct cache_store *store, const struct segment *segment, stru
 
 /* evict.c. The caller holds files.lock. */
 
+bool evict_init(struct cache_store *store);
+/* Counts a new record as hit if it was dropped not long ago, and so is wanted a second time. */
+void evict_note_arrivals(struct cache_store *store, const struct batch *batch);
+/* Drops records from the index for want of room. */
+void evict_drop(struct cache_store *store, const struct batch *batch);
 bool evict_has_room(const struct cache_store *store, uint64_t charge);
 /* Does a short piece of work. Returns false if nothing is left to evict. */
 bool evict_step(struct cache_store *store);

@@ -2,8 +2,11 @@
 #include "cache/writer/state.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define LOCK_WAIT_MS 200
 
 /* Small enough that eviction takes little at a time, and large enough that a client maps few. */
 static uint64_t choose_segment_bytes(uint64_t limit_bytes)
@@ -33,12 +36,13 @@ static struct cache_store *store_create(const struct cache_store_config *config)
     uint64_t largest =
         store->segment_bytes > STAGING_BUFFER_BYTES ? store->segment_bytes : STAGING_BUFFER_BYTES;
     store->pool = mapping_pool_create();
-    if (folder_init(&store->files.folder, config->directory) && store->pool &&
+    if (folder_init(&store->files.folder, config->directory) && store->pool && evict_init(store) &&
         table_init(&store->table, store->limit_bytes, largest))
         return store;
     if (store->pool)
         mapping_pool_release(store->pool);
     folder_finish(&store->files.folder);
+    free(store->eviction.ghosts);
     free(store);
     return NULL;
 }
@@ -54,12 +58,18 @@ static void store_free(struct cache_store *store)
     table_finish(&store->table);
     mapping_pool_release(store->pool);
     folder_finish(&store->files.folder);
+    free(store->eviction.ghosts);
     free(store);
 }
 
 static int store_start(struct cache_store *store)
 {
+    /* A daemon that was just killed keeps its lock until the kernel has cleared up after it. */
     int error = folder_acquire(&store->files.folder);
+    for (unsigned waited_ms = 0; error == EBUSY && waited_ms < LOCK_WAIT_MS; waited_ms += 5) {
+        poll(NULL, 0, 5);
+        error = folder_acquire(&store->files.folder);
+    }
     if (error == EBUSY)
         return error;
     if (error) {

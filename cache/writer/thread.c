@@ -28,11 +28,12 @@ static uint64_t drain_step(struct cache_store *store, bool *stuck)
             staging_mark_congested(store);
         return 0;
     }
+    evict_note_arrivals(store, &batch);
     if (!fits || !batch_append(store, &batch, QUEUE_PROBATION)) {
         *stuck = fits && store->staging.waiting_bytes <= UNWRITTEN_MAX_BYTES;
         if (*stuck)
             return 0;
-        store->evictions += batch_drop(store, &batch);
+        evict_drop(store, &batch);
     }
     store->eviction.copied_bytes = 0;
     staging_advance(store, &batch);

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "tests/harness/harness.h"
 #include "tests/support/store_fixture.h"
@@ -245,12 +246,53 @@ static void what_is_hot_survives_a_scan_and_a_restart(void **state)
 static void what_was_hot_gives_way_to_what_is(void **state)
 {
     (void)state;
-    uint32_t count = CAPACITY / 4;
-    for (uint32_t round = 0; round < 12; round++) {
+    uint32_t count = CAPACITY / 6;
+    for (uint32_t round = 0; round < 18; round++) {
         fixture_fill(store, round * count, count);
         assert_int_equal(fixture_count_hits(store, reader, round * count, count), count);
     }
     assert_int_equal(fixture_count_hits(store, reader, 0, count), 0);
+}
+
+static void fill_the_protected_queue(void)
+{
+    fixture_fill(store, 0, CAPACITY * 2 / 3);
+    fixture_count_hits(store, NULL, 0, CAPACITY * 2 / 3);
+    scan(10000, 2 * CAPACITY);
+}
+
+/* Asks for a set that probation alone cannot hold, and stores what misses. Returns the hits. */
+static uint32_t ask_for_large_set(void)
+{
+    uint32_t hits = 0;
+    for (uint32_t number = 1000; number < 1000 + CAPACITY / 2; number++) {
+        if (fixture_count_hits(store, NULL, number, 1))
+            hits++;
+        else
+            fixture_fill(store, number, 1);
+    }
+    return hits;
+}
+
+static void a_large_set_that_keeps_coming_back_gets_in(void **state)
+{
+    (void)state;
+    fill_the_protected_queue();
+    for (int round = 0; round < 4; round++)
+        ask_for_large_set();
+    assert_in_range(ask_for_large_set(), CAPACITY / 2 * 9 / 10, CAPACITY / 2);
+}
+
+static void protection_lapses(void **state)
+{
+    (void)state;
+    fill_the_protected_queue();
+    glob_t files = fixture_files(FOLDER, "*-h.seg");
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        assert_int_equal(utime(files.gl_pathv[i], &(struct utimbuf){0}), 0);
+    globfree(&files);
+    assert_int_equal(ask_for_large_set(), 0);
+    assert_int_equal(ask_for_large_set(), CAPACITY / 2);
 }
 
 static void a_late_variant_keeps_its_source(void **state)
@@ -394,6 +436,8 @@ int main(void)
         TEST(an_entry_larger_than_a_segment_is_kept_up_to_a_quarter_of_the_limit),
         TEST(what_is_hot_survives_a_scan_and_a_restart),
         TEST(what_was_hot_gives_way_to_what_is),
+        TEST(a_large_set_that_keeps_coming_back_gets_in),
+        TEST(protection_lapses),
         TEST(a_late_variant_keeps_its_source),
         TEST(views_outlive_eviction_clearing_the_store_and_the_reader),
         TEST(the_index_grows),
