@@ -9,10 +9,8 @@
 
 #include "cache/store.h"
 
-/* Writes the pack of a store at the descriptor's offset, giving up once *cancelled is set. Returns
- * 0 or an errno value. */
-int pack_write(struct cache_store *store, int descriptor, const _Atomic bool *cancelled,
-               uint64_t *entry_count);
+/* Writes the pack of a store at the descriptor's offset. Returns 0 or an errno value. */
+int pack_write(struct cache_store *store, int descriptor, uint64_t *entry_count);
 
 struct pack_reader;
 

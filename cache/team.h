@@ -7,14 +7,15 @@
 #include <uv.h>
 
 #include "cache/store.h"
+#include "cache/team/address.h"
 
 struct team;
 
 struct team_config {
     uv_loop_t *loop;
-    const char *url;
-    const char *identity; /* The compiler's. Borrowed for the team's life. */
-    bool always;          /* Ask for every module, and wait for the answer. */
+    const struct team_address *address; /* Borrowed for the team's life. */
+    const char *identity;               /* The compiler's; borrowed too. */
+    bool always;                        /* Ask for every module, and wait for the answer. */
     cache_log_function *log;
 };
 
@@ -44,14 +45,14 @@ struct team_stats {
     uint64_t round_trip_ns;
 };
 
-/* Starts connecting. Returns NULL and a static reason if the URL or the password file will not do;
- * the reason quotes neither. */
-struct team *team_create(const struct team_config *config, const char **error);
+/* Starts connecting. Returns NULL when out of memory. */
+struct team *team_create(const struct team_config *config);
 
 /* Finishes the fetches, gives waiting uploads a few seconds, and then leaves the loop alone. */
 void team_stop(struct team *team);
+bool team_is_uploading(const struct team *team);
 
-/* Only after team_stop(), once the loop has run out. */
+/* Only after team_stop(), once the loop has run out. Accepts NULL. */
 void team_free(struct team *team);
 
 /* Returns false, and calls nothing, if the server is away or compiling is expected to be quicker.

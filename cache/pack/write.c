@@ -11,7 +11,6 @@
 struct pack_writer {
     int descriptor;
     ZSTD_CCtx *compressor;
-    const _Atomic bool *cancelled;
     uint64_t entry_count;
     int error;
 };
@@ -53,8 +52,6 @@ static void write_item(struct pack_writer *writer, enum pack_item_kind kind, con
 static bool write_entry(void *context, const struct cache_query *entry, bool new_source)
 {
     struct pack_writer *writer = context;
-    if (*writer->cancelled)
-        writer->error = ECANCELED;
     if (new_source)
         write_item(writer, PACK_SOURCE, entry->source, entry->source_bytes);
     write_item(writer, PACK_OPTIONS, entry->options, entry->options_bytes);
@@ -62,10 +59,9 @@ static bool write_entry(void *context, const struct cache_query *entry, bool new
     return !writer->error;
 }
 
-int pack_write(struct cache_store *store, int descriptor, const _Atomic bool *cancelled,
-               uint64_t *entry_count)
+int pack_write(struct cache_store *store, int descriptor, uint64_t *entry_count)
 {
-    struct pack_writer writer = {descriptor, ZSTD_createCCtx(), .cancelled = cancelled};
+    struct pack_writer writer = {.descriptor = descriptor, .compressor = ZSTD_createCCtx()};
     if (!writer.compressor)
         return ENOMEM;
     ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);

@@ -270,7 +270,7 @@ void fetches_init(struct team *team)
     TAILQ_INIT(&fetches->sent);
     uv_timer_init(team->loop, &fetches->deadline);
     fetches->deadline.data = team;
-    link_init(&fetches->link, team->loop, &team->address, &events, team);
+    link_init(&fetches->link, team->loop, team->address, &events, team);
 }
 
 void fetches_stop(struct team *team)

@@ -8,8 +8,7 @@
 #include "cache/team.h"
 #include "cache/team/link.h"
 #include "cache/team/value.h"
-
-#define NS_PER_MS UINT64_C(1000000)
+#include "proto/clock.h"
 
 /* Running averages, from which to tell whether asking pays. */
 struct costs {
@@ -58,7 +57,7 @@ struct team {
     bool always;
     bool stopping;
     cache_log_function *log;
-    struct team_address address;
+    const struct team_address *address;
     struct costs costs;
     struct fetches fetches;
     struct uploads uploads;

@@ -2,22 +2,17 @@
 #include "cache/team/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <syslog.h>
 
 /* A server that comes and goes gets no more than one complaint in this time. */
 #define QUIET_MS 60000
 
-struct team *team_create(const struct team_config *config, const char **error)
+struct team *team_create(const struct team_config *config)
 {
     struct team *team = calloc(1, sizeof *team);
-    *error = team ? team_address_parse(&team->address, config->url) : "out of memory";
-    if (!*error)
-        *error = team_address_read_password(&team->address);
-    if (*error) {
-        team_free(team);
+    if (!team)
         return NULL;
-    }
+    team->address = config->address;
     team->loop = config->loop;
     team->identity = config->identity;
     team->always = config->always;
@@ -36,10 +31,13 @@ void team_stop(struct team *team)
     uploads_stop(team);
 }
 
+bool team_is_uploading(const struct team *team)
+{
+    return team->uploads.link.state != LINK_CLOSED;
+}
+
 void team_free(struct team *team)
 {
-    if (team)
-        explicit_bzero(team->address.password, sizeof team->address.password);
     free(team);
 }
 
@@ -79,7 +77,7 @@ static const char *describe_state(const struct team *team)
     case LINK_UP:
         if (team->fetches.slow)
             return "slow";
-        if (team->address.read_only)
+        if (team->address->read_only)
             return "read-only";
         if (team->troubles & (TROUBLE_WRITES | TROUBLE_UPLOAD_LINK))
             return "uploads refused";

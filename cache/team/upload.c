@@ -55,10 +55,10 @@ static bool send_upload(struct team *team, const struct upload *upload)
     if (link->state != LINK_UP || !upload->value)
         return false;
     struct team_key key = team_key_make(team->identity, upload->key);
-    if (!team->address.expiry_s)
+    if (!team->address->expiry_s)
         return link_send(link, "SET %s %b", key.text, upload->value, upload->value_bytes);
     return link_send(link, "SET %s %b EX %u", key.text, upload->value, upload->value_bytes,
-                     team->address.expiry_s);
+                     team->address->expiry_s);
 }
 
 static void on_encoded(uv_work_t *work, int status)
@@ -113,7 +113,7 @@ void uploads_add(struct team *team, const struct cache_query *query, const void 
                  size_t result_bytes)
 {
     struct uploads *uploads = &team->uploads;
-    if (team->address.read_only)
+    if (team->address->read_only)
         return;
     size_t size_bytes = result_bytes + query->source_bytes + query->options_bytes;
     bool wanted = (uploads->link.state == LINK_UP || uploads->link.state == LINK_CONNECTING) &&
@@ -187,8 +187,8 @@ void uploads_init(struct team *team)
     STAILQ_INIT(&uploads->batch);
     uv_timer_init(team->loop, &uploads->farewell);
     uploads->farewell.data = uploads->work.data = team;
-    link_init(&uploads->link, team->loop, &team->address, &events, team);
-    if (team->address.read_only)
+    link_init(&uploads->link, team->loop, team->address, &events, team);
+    if (team->address->read_only)
         on_farewell(&uploads->farewell);
 }
 

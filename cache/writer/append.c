@@ -9,9 +9,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "cache/clock.h"
+#include "proto/clock.h"
 
-#define RETRY_DELAY_MS 1000
+#define RETRY_DELAY_NS NS_PER_SECOND
 
 /* Takes the first unit of a segment file. Only the magic number is ever read back. */
 struct segment_header {
@@ -195,7 +195,7 @@ static int append(struct cache_store *store, const struct batch *batch, enum que
 bool batch_append(struct cache_store *store, const struct batch *batch, enum queue queue)
 {
     struct files *files = &store->files;
-    if (files->failing && monotonic_ms() < files->retry_ms)
+    if (files->failing && monotonic_ns() < files->retry_ns)
         return false;
     int error = append(store, batch, queue);
     if (error && !files->failing)
@@ -204,6 +204,6 @@ bool batch_append(struct cache_store *store, const struct batch *batch, enum que
     if (!error && files->failing)
         store->log(LOG_NOTICE, "cache: writing to the cache folder again");
     files->failing = error;
-    files->retry_ms = monotonic_ms() + RETRY_DELAY_MS;
+    files->retry_ns = monotonic_ns() + RETRY_DELAY_NS;
     return !error;
 }

@@ -51,7 +51,7 @@ struct files {
     uint32_t births;
     _Atomic uint64_t charged_bytes;
     bool failing;      /* The last write failed, and that was logged. */
-    uint64_t retry_ms; /* When to try the disk again. */
+    uint64_t retry_ns; /* When to try the disk again. */
 };
 
 /* A queue of buffers, which take the segment numbers above the files' in turn. */

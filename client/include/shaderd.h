@@ -239,8 +239,8 @@ typedef struct shaderd_pack_summary {
 } shaderd_pack_summary;
 
 /* Your process opens the file, so the daemon needs no access to it. Exporting replaces `path` only
- * once the pack is whole; importing returns once all of it is compiled. A `timeout_ms` of 0 is the
- * client's, and `summary` may be NULL. */
+ * once the pack is whole; importing returns once all of it is compiled. `timeout_ms` is for the
+ * whole of an export and for each entry of an import; 0 is the client's. `summary` may be NULL. */
 SHADERD_API shaderd_status shaderd_pack_export(shaderd_client *client, const char *path,
                                                uint32_t timeout_ms, shaderd_pack_summary *summary);
 SHADERD_API shaderd_status shaderd_pack_import(shaderd_client *client, const char *path,

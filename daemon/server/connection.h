@@ -17,8 +17,9 @@ struct task {
     uint64_t id;
     void (*run)(struct task *task);    /* On the pool. */
     void (*answer)(struct task *task); /* Afterwards, on the loop. */
-    shaderd_status status;             /* These two are for `run` to tell `answer`. */
+    shaderd_status status;             /* These three are for `run` to tell `answer`. */
     int descriptor;
+    uint64_t count;
 };
 
 struct connection {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/server/connection.h"
+#include "daemon/server/remote.h"
 #include "daemon/server/server.h"
 #include "proto/clock.h"
 
@@ -70,6 +71,7 @@ struct job *job_create(struct server *server, struct source *source,
     struct job_list *bucket = bucket_of(server, query);
     LIST_INSERT_HEAD(bucket, job, in_bucket);
     server->jobs.count++;
+    job->fetching = remote_fetch(server, job);
     return job;
 }
 
@@ -85,7 +87,8 @@ static void job_free(struct server *server, struct job *job)
 /* A job that has started runs to its end even with nobody waiting, and its result is cached. */
 static void free_job_if_unwanted(struct server *server, struct job *job)
 {
-    if (TAILQ_EMPTY(&job->waiters) && !scheduler_has_started(&server->scheduler, job))
+    if (TAILQ_EMPTY(&job->waiters) && !job->fetching &&
+        !scheduler_has_started(&server->scheduler, job))
         job_free(server, job);
 }
 
@@ -167,7 +170,24 @@ void job_await(struct job *job, struct connection *connection, uint64_t id,
     watch_deadline(server, deadline_ms);
 
     bool urgent = request->priority == SHADERD__PRIORITY__PRIORITY_URGENT;
-    scheduler_enqueue(&server->scheduler, &connection->lanes[urgent ? URGENT : PREFETCH], waiter);
+    waiter->wanted_lane = &connection->lanes[urgent ? URGENT : PREFETCH];
+    if (!job->fetching)
+        scheduler_enqueue(&server->scheduler, waiter->wanted_lane, waiter);
+}
+
+void job_resume(struct server *server, struct job *job, bool fetched)
+{
+    job->fetching = false;
+    job->fetched = fetched;
+    if (fetched) {
+        job_deliver(server, job);
+        return;
+    }
+    struct waiter *waiter;
+    TAILQ_FOREACH(waiter, &job->waiters, in_job)
+        scheduler_enqueue(&server->scheduler, waiter->wanted_lane, waiter);
+    free_job_if_unwanted(server, job);
+    scheduler_dispatch(&server->scheduler);
 }
 
 static void answer(struct server *server, const struct waiter *waiter, bool joined)
@@ -180,10 +200,12 @@ static void answer(struct server *server, const struct waiter *waiter, bool join
         return;
     }
 
-    server->counts.hits += joined;
+    server->counts.hits += joined || waiter->job->fetched;
     server->counts.joined += joined;
     Shaderd__Response response = SHADERD__RESPONSE__INIT;
     response.origin = joined ? SHADERD__ORIGIN__ORIGIN_CACHE : SHADERD__ORIGIN__ORIGIN_COMPILED;
+    if (waiter->job->fetched)
+        response.origin = SHADERD__ORIGIN__ORIGIN_REMOTE;
     outcome->references++;
     struct frame_cargo cargo = {.payload = outcome->bytes,
                                 .payload_bytes = outcome->size_bytes,
@@ -194,7 +216,10 @@ static void answer(struct server *server, const struct waiter *waiter, bool join
 
 void job_deliver(struct server *server, struct job *job)
 {
-    if (job->status == SHADERD_OK) {
+    if (job->fetched) {
+        server->counts.remote_hits++;
+    } else if (job->status == SHADERD_OK) {
+        remote_offer(server, job);
         server->counts.compiles++;
         histogram_add(&server->compile_times, job->compile_ns);
     }

@@ -27,6 +27,8 @@ struct job {
     TAILQ_HEAD(, waiter) waiters;
     struct source *source;
     struct cache_query query; /* Points into `source` and `options`. */
+    bool fetching;            /* From the team cache. Its waiters are not queued meanwhile. */
+    bool fetched;
 
     /* Under the scheduler's lock. */
     bool started;
@@ -48,6 +50,7 @@ struct waiter {
     uint64_t id;
     uint64_t deadline_ms; /* On the loop's clock, or NEVER. */
     size_t charged_bytes;
+    struct lane *wanted_lane;
 
     /* Under the scheduler's lock. */
     TAILQ_ENTRY(waiter) in_lane;
@@ -74,6 +77,9 @@ struct job *job_create(struct server *server, struct source *source,
  * counts against the connection until then. */
 void job_await(struct job *job, struct connection *connection, uint64_t id,
                const Shaderd__Compile *request, size_t charged_bytes);
+
+/* Ends a fetch: delivers the job if it now has its outcome, and otherwise queues it. */
+void job_resume(struct server *server, struct job *job, bool fetched);
 
 /* Answers the waiters of a job that has run, and frees it. */
 void job_deliver(struct server *server, struct job *job);

@@ -5,6 +5,7 @@
 
 #include "daemon/compiler/compiler.h"
 #include "daemon/server/compile_request.h"
+#include "daemon/server/export.h"
 #include "daemon/server/server.h"
 #include "proto/message.h"
 
@@ -94,6 +95,9 @@ static void dispatch(struct connection *connection, const Shaderd__Request *requ
         break;
     case SHADERD__REQUEST__BODY_STOP:
         serve_stop(connection, request->id);
+        break;
+    case SHADERD__REQUEST__BODY_EXPORT_PACK:
+        export_serve(connection, request->id);
         break;
     default:
         connection_send_status(connection, request->id, SHADERD_PROTOCOL_ERROR,

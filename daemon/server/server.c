@@ -7,6 +7,7 @@
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/log.h"
+#include "daemon/server/remote.h"
 #include "daemon/server/service.h"
 
 #define HOUSEKEEPING_MS 1000
@@ -100,7 +101,7 @@ bool server_init(struct server *server, const struct settings *settings)
     handles_init(&server->handles);
     prepared_set_init(&server->prepared);
     quarantine_init(&server->quarantine, settings->cache_dir, server->key_seed);
-    if (scheduler_init(&server->scheduler, server, settings->jobs))
+    if (scheduler_init(&server->scheduler, server, settings->jobs) && remote_start(server))
         return true;
     log_line(LOG_ERR, "cannot start a worker thread");
     server_finish(server);
@@ -139,7 +140,10 @@ void server_finish(struct server *server)
     sigaddset(&terminate, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &terminate, NULL);
 
+    uv_prepare_stop(&server->before_sleep);
+    remote_drain(server);
     uv_walk(&server->loop, close_handle, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
+    team_free(server->team);
 }

@@ -4,6 +4,7 @@
 #define SERVER_SERVER_H
 
 #include "cache/store.h"
+#include "cache/team.h"
 #include "daemon/server/handles.h"
 #include "daemon/server/jobs.h"
 #include "daemon/server/prepared.h"
@@ -21,6 +22,7 @@ struct server {
     bool stopping;
 
     struct cache_store *store;
+    struct team *team; /* NULL without a team cache. */
     uint64_t key_seed;
     struct jobs jobs;
     struct scheduler scheduler;

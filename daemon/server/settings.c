@@ -16,7 +16,16 @@
 #define DETACHED_IDLE_EXIT_MS 300000
 #define UNSET UINT64_MAX
 
-enum { KEY_SOCKET = 256, KEY_CACHE_DIR, KEY_CACHE_SIZE, KEY_JOBS, KEY_IDLE_EXIT, KEY_DETACH };
+enum {
+    KEY_SOCKET = 256,
+    KEY_CACHE_DIR,
+    KEY_CACHE_SIZE,
+    KEY_JOBS,
+    KEY_IDLE_EXIT,
+    KEY_REMOTE,
+    KEY_REMOTE_ALWAYS,
+    KEY_DETACH
+};
 
 static const struct argp_option flags[] = {
     {"socket", KEY_SOCKET, "PATH", 0, "Listen here (default: $XDG_RUNTIME_DIR/shaderd/socket)", 0},
@@ -25,6 +34,12 @@ static const struct argp_option flags[] = {
     {"jobs", KEY_JOBS, "N", 0, "Compiles that run at once (default: one for each processor)", 0},
     {"idle-exit", KEY_IDLE_EXIT, "SECONDS", 0,
      "Exit after this long without a client; 0 is never (default: 0, or 300 with --detach)", 0},
+    {"remote", KEY_REMOTE, "URL", 0,
+     "Share results through Redis or Valkey: redis://HOST[:PORT][/DB] or unix://PATH, then "
+     "?expiry=30d&read-only&user=NAME&password-file=PATH",
+     0},
+    {"remote-always", KEY_REMOTE_ALWAYS, NULL, 0,
+     "Ask that server even for what compiles faster than it answers", 0},
     {"detach", KEY_DETACH, NULL, 0, "Run in the background, and log to syslog", 0},
     {"version", 'V', NULL, 0, "Print the version and the compiler's identity", -1},
     {0},
@@ -35,10 +50,9 @@ static const struct {
     int key;
     const char *name;
 } variables[] = {
-    {KEY_SOCKET, "SHADERD_SOCKET"},
-    {KEY_CACHE_SIZE, "SHADERD_CACHE_SIZE"},
-    {KEY_JOBS, "SHADERD_JOBS"},
-    {KEY_IDLE_EXIT, "SHADERD_IDLE_EXIT"},
+    {KEY_SOCKET, "SHADERD_SOCKET"}, {KEY_CACHE_SIZE, "SHADERD_CACHE_SIZE"},
+    {KEY_JOBS, "SHADERD_JOBS"},     {KEY_IDLE_EXIT, "SHADERD_IDLE_EXIT"},
+    {KEY_REMOTE, "SHADERD_REMOTE"},
 };
 
 /* Reads a plain decimal number such as 2 or 0.5. Returns what follows it, or NULL. */
@@ -103,8 +117,19 @@ static void make_absolute(struct argp_state *state, char path[PATH_MAX])
     set_path(state, path, strcat(strcat(whole, "/"), path));
 }
 
+static void complete_remote(struct argp_state *state, struct settings *settings)
+{
+    const char *error = settings->remote_always ? "--remote-always needs --remote" : NULL;
+    if (settings->remote_url &&
+        !(error = team_address_parse(&settings->remote, settings->remote_url)))
+        error = team_address_read_password(&settings->remote);
+    if (error)
+        argp_error(state, "team cache: %s", error);
+}
+
 static void complete(struct argp_state *state, struct settings *settings)
 {
+    complete_remote(state, settings);
     if (!*settings->socket_path && !user_socket_path(settings->socket_path))
         argp_error(state, "XDG_RUNTIME_DIR is too long");
     if (!*settings->cache_dir && !default_cache_dir(settings->cache_dir))
@@ -140,6 +165,12 @@ static error_t take_flag(int key, char *value, struct argp_state *state)
     case KEY_IDLE_EXIT:
         settings->idle_exit_ms = parse_seconds(state, value);
         break;
+    case KEY_REMOTE:
+        settings->remote_url = *value ? value : NULL;
+        break;
+    case KEY_REMOTE_ALWAYS:
+        settings->remote_always = true;
+        break;
     case KEY_DETACH:
         settings->detach = true;
         break;
@@ -161,8 +192,8 @@ void settings_parse(struct settings *settings, int argc, char **argv)
         .options = flags,
         .parser = take_flag,
         .doc = "Compile SPIR-V shaders for the programs of one user, and cache the results.\v"
-               "SHADERD_SOCKET, SHADERD_CACHE_DIR, SHADERD_CACHE_SIZE, SHADERD_JOBS and "
-               "SHADERD_IDLE_EXIT set the defaults of the flags of those names.",
+               "SHADERD_SOCKET, SHADERD_CACHE_DIR, SHADERD_CACHE_SIZE, SHADERD_JOBS, "
+               "SHADERD_IDLE_EXIT and SHADERD_REMOTE set the defaults of the flags of those names.",
     };
     const char *validate = environment_value("SHADERD_VALIDATE");
     unsigned processors = uv_available_parallelism();

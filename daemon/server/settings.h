@@ -6,12 +6,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cache/team/address.h"
+
 struct settings {
     char socket_path[PATH_MAX]; /* Absolute if the daemon detaches. */
     char cache_dir[PATH_MAX];   /* Absolute. */
     uint64_t cache_bytes;
     unsigned jobs;
-    uint64_t idle_exit_ms; /* 0: never. */
+    uint64_t idle_exit_ms;  /* 0: never. */
+    const char *remote_url; /* NULL for no team cache. */
+    struct team_address remote;
+    bool remote_always;
     bool detach;
     bool validate;
 };

@@ -4,6 +4,7 @@
 
 #include "daemon/compiler/compiler.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/remote.h"
 #include "daemon/server/server.h"
 #include "proto/message.h"
 
@@ -52,7 +53,8 @@ void stats_collect(struct server *server, shaderd_stats *out)
     out->pid = (uint64_t)getpid();
     out->compiler = compiler_identity();
     out->cache_dir = server->settings->cache_dir;
-    out->remote_state = "off";
+    out->damaged = cache.damaged;
+    remote_collect_stats(server, out);
 }
 
 #define COUNTER_ENTRY(name, meaning)                                                               \

@@ -27,7 +27,16 @@
     X(workers, "most compiles that run at once")                                                   \
     X(uptime_ms, "time since the daemon started")                                                  \
     X(pid, "the daemon's process id")                                                              \
-    X(remote_hits, "results taken from the team cache")
+    X(remote_hits, "results taken from the team cache")                                            \
+    X(remote_misses, "results that the team cache lacked")                                         \
+    X(remote_rejected, "values from the team cache that failed their checks")                      \
+    X(remote_timeouts, "requests that stopped waiting for the team cache")                         \
+    X(remote_skipped, "compiles for which the team cache was not asked")                           \
+    X(remote_uploads, "results given to the team cache")                                           \
+    X(remote_uploads_dropped, "results that could not be given to it")                             \
+    X(remote_uploads_waiting, "results on their way to it now")                                    \
+    X(remote_round_trip_ns, "its measured round trip")                                             \
+    X(damaged, "damaged parts of the cache that were dropped")
 
 #define SHADERD_LABEL_LIST(X)                                                                      \
     X(compiler, "the compiler's identity")                                                         \

@@ -40,7 +40,7 @@ static int set_up(void **state)
     }
     uint64_t count;
     int descriptor = open("pack", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    assert_int_equal(pack_write(store, descriptor, &(_Atomic bool){false}, &count), 0);
+    assert_int_equal(pack_write(store, descriptor, &count), 0);
     assert_int_equal(count, SOURCES * VARIANTS);
     close(descriptor);
     pack = file_read("pack");
@@ -133,16 +133,13 @@ static void other_files_are_named(void **state)
         assert_non_null(strstr(read_pack(cases[i][0], strlen(cases[i][0])), cases[i][1]));
 }
 
-static void a_failed_or_cancelled_write_is_reported(void **state)
+static void a_failed_write_is_reported(void **state)
 {
     (void)state;
     uint64_t count;
     int full = open("/dev/full", O_WRONLY | O_CLOEXEC);
-    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    assert_int_equal(pack_write(store, full, &(_Atomic bool){false}, &count), ENOSPC);
-    assert_int_equal(pack_write(store, null, &(_Atomic bool){true}, &count), ECANCELED);
+    assert_int_equal(pack_write(store, full, &count), ENOSPC);
     close(full);
-    close(null);
 }
 
 int main(void)
@@ -152,7 +149,7 @@ int main(void)
         cmocka_unit_test(every_cut_is_reported),
         cmocka_unit_test(no_flipped_bit_yields_a_wrong_entry),
         cmocka_unit_test(other_files_are_named),
-        cmocka_unit_test(a_failed_or_cancelled_write_is_reported),
+        cmocka_unit_test(a_failed_write_is_reported),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
