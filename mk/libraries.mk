@@ -4,7 +4,7 @@ PROTO_LIBS := -lprotobuf-c
 $(PROTO): $(call objects,proto) $(BUILD)/obj/gen/shaderd.pb-c.o
 
 CACHE := $(BUILD)/obj/libcache.a
-CACHE_LIBS := -lzstd -lhiredis -luv
+CACHE_LIBS := -lzstd
 $(CACHE): $(call objects,cache)
 
 COMPILER := $(BUILD)/obj/libcompiler.a
@@ -12,7 +12,7 @@ COMPILER_LIBS := -ljansson -lm
 $(COMPILER): $(call objects,daemon/compiler)
 
 SERVER := $(BUILD)/obj/libserver.a
-SERVER_LIBS := -luv -lsystemd
+SERVER_LIBS := -lhiredis -luv -lsystemd
 $(SERVER): $(filter-out %/main.o,$(call objects,daemon/server))
 
 # libshaderd's own objects, for programs of this tree. Link $(CACHE) and $(PROTO) after it.
