@@ -2,6 +2,13 @@
 HARNESS := $(BUILD)/obj/libharness.a
 $(HARNESS): $(call objects,tests/harness)
 
+# Newer Vulkan headers add shader objects to the runner.
+$(BUILD)/obj/tests/gpu/%.o: PROJECT_CPPFLAGS += $(if $(PEERS),-isystem $(PEERS)/include)
+$(BUILD)/tests/gpu/run_shaders: $(call objects,tests/gpu) $(HARNESS)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lvulkan -ljansson
+TEST_PROGRAMS += $(BUILD)/tests/gpu/run_shaders
+
 $(BUILD)/bench/compile: $(BUILD)/obj/tests/bench/compile.o $(HARNESS) $(COMPILER) $(PROTO)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(COMPILER_LIBS) $(PROTO_LIBS)

@@ -1,0 +1,85 @@
+/* The parts of run_shaders. Any failure of Vulkan ends the process, and so fails one job. */
+#ifndef TESTS_GPU_H
+#define TESTS_GPU_H
+
+#include <jansson.h>
+#include <vulkan/vulkan.h>
+
+#include "tests/harness/harness.h"
+
+enum { MAX_SETS = 8, MAX_TARGETS = 8, MAX_ATTRIBUTES = 32, PUSH_BYTES = 256 };
+enum { IMAGE_SIDE = 16, VERTEX_STRIDE = 32 };
+
+#define CHECK(call) gpu_check((call), #call)
+#define DEVICE_FUNCTION(gpu, name) ((PFN_##name)vkGetDeviceProcAddr((gpu)->device, #name))
+
+/* Has `destroy`, a vkDestroy or vkFree function, called on `handle` when the job ends. */
+#define DEFER(gpu, destroy, handle)                                                                \
+    gpu_defer(gpu, (PFN_vkVoidFunction)(destroy), (uint64_t)(handle))
+
+struct deferred;
+
+struct gpu {
+    VkInstance instance;
+    VkPhysicalDevice physical;
+    VkDevice device;
+    VkQueue queue;
+    uint32_t family;
+    uint32_t push_bytes;
+    VkCommandBuffer commands; /* Recording, from gpu_begin_job() to gpu_submit(). */
+    struct deferred *deferred;
+};
+
+/* A host-visible buffer, or an image together with the buffer that it is copied from and to. */
+struct resource {
+    VkBuffer buffer;
+    void *bytes;
+    size_t size_bytes;
+    VkImage image;
+    VkImageView view;
+    VkBufferImageCopy region; /* The image's first level. */
+    struct resource *next_result;
+};
+
+struct job {
+    struct gpu *gpu;
+    const json_t *description;
+    VkPipelineBindPoint bind_point;
+    VkPipelineLayout layout;
+    VkDescriptorSetLayout set_layouts[MAX_SETS];
+    uint32_t set_count;
+    VkPushConstantRange push_range;
+    struct resource *results; /* What the shader may have written, latest first. */
+};
+
+void gpu_check(VkResult result, const char *call);
+
+/* Opens the first device. Without `robust`, a stray address is not hidden. */
+void gpu_open(struct gpu *gpu, bool robust);
+void gpu_defer(struct gpu *gpu, PFN_vkVoidFunction destroy, uint64_t handle);
+void gpu_begin_job(struct gpu *gpu);
+void gpu_barrier(const struct gpu *gpu);
+void gpu_submit(const struct gpu *gpu);
+void gpu_end_job(struct gpu *gpu);
+
+/* A member of a JSON object, or 0 where it is absent. */
+uint32_t number_at(const json_t *object, const char *key);
+const char *text_at(const json_t *object, const char *key);
+
+/* Fills the buffer by repeating the file that "data" names, turned by `shift_bytes`. */
+struct resource buffer_create(struct job *job, const json_t *description, size_t shift_bytes);
+struct resource image_create(struct job *job, const json_t *description, VkImageUsageFlags usage,
+                             size_t shift_bytes);
+void results_download(const struct job *job);
+void results_save(struct job *job, const char *path);
+
+/* Makes the pipeline layout, and binds the descriptors and push constants. */
+void descriptors_bind(struct job *job);
+
+/* Both make and bind a pipeline. */
+void compute_pipeline_bind(const struct job *job);
+void graphics_pipeline_bind(const struct job *job);
+
+void draw(struct job *job);
+
+#endif

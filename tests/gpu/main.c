@@ -1,0 +1,101 @@
+/* Runs shaders on the first Vulkan device, many in one process.
+ *
+ *   run_shaders [-r] [-t SECONDS] JOBS.json
+ *
+ * The file holds an array of jobs, which tests/proof/gpu.py describes and writes. -r turns robust
+ * access on, and -t limits each job's time. Prints a line a job: its index, then "ok" and the
+ * nanoseconds from pipeline creation to the end of the run, or "failed" and why. */
+#include "tests/gpu/gpu.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct session {
+    json_t *jobs;
+    bool robust;
+    struct gpu gpu; /* Opened by each child process. */
+};
+
+uint32_t number_at(const json_t *object, const char *key)
+{
+    return (uint32_t)json_integer_value(json_object_get(object, key));
+}
+
+const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    if (!text)
+        errx(1, "a job lacks \"%s\"", key);
+    return text;
+}
+
+static void dispatch(const struct job *job, const json_t *groups)
+{
+    compute_pipeline_bind(job);
+    gpu_barrier(job->gpu);
+    vkCmdDispatch(job->gpu->commands, number_at(groups, "x"), number_at(groups, "y"), 1);
+}
+
+static bool run_job(void *context, size_t index)
+{
+    struct session *session = context;
+    if (!session->gpu.device)
+        gpu_open(&session->gpu, session->robust);
+    struct job job = {.gpu = &session->gpu, .description = json_array_get(session->jobs, index)};
+    const json_t *groups = json_object_get(job.description, "groups");
+    job.bind_point = groups ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
+
+    gpu_begin_job(job.gpu);
+    descriptors_bind(&job);
+    uint64_t start_ns = clock_now_ns();
+    if (groups)
+        dispatch(&job, groups);
+    else
+        draw(&job);
+    results_download(&job);
+    gpu_submit(job.gpu);
+    uint64_t took_ns = clock_now_ns() - start_ns;
+    results_save(&job, text_at(job.description, "output"));
+    gpu_end_job(job.gpu);
+
+    /* A layer reports its counts when the device and the instance end. */
+    if (index + 1 == json_array_size(session->jobs)) {
+        vkDestroyDevice(job.gpu->device, NULL);
+        vkDestroyInstance(job.gpu->instance, NULL);
+    }
+    printf("%zu\tok\t%" PRIu64 "\n", index, took_ns);
+    return true;
+}
+
+static void report_death(void *context, size_t index, const char *cause)
+{
+    (void)context;
+    printf("%zu\tfailed\t%s\n", index, cause);
+}
+
+int main(int argc, char **argv)
+{
+    struct session session = {0};
+    unsigned limit_s = 60;
+    int key;
+    while ((key = getopt(argc, argv, "rt:")) == 'r' || key == 't') {
+        if (key == 'r')
+            session.robust = true;
+        else
+            limit_s = (unsigned)strtoul(optarg, NULL, 10);
+    }
+    if (key != -1 || optind + 1 != argc)
+        errx(2, "usage: run_shaders [-r] [-t SECONDS] JOBS.json");
+
+    json_error_t error;
+    session.jobs = json_load_file(argv[optind], 0, &error);
+    if (!session.jobs)
+        errx(2, "%s: %s", argv[optind], error.text);
+    isolate(&(struct isolated_work){json_array_size(session.jobs), limit_s, &session, run_job,
+                                    report_death});
+    json_decref(session.jobs);
+    return 0;
+}

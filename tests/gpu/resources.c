@@ -1,0 +1,199 @@
+/* Buffers and images: filled from a job's data files, and saved when it has run. */
+#include "tests/gpu/gpu.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLED_LEVELS = 3, LAYERS = 6, MAX_TEXEL_BYTES = 16 };
+
+static VkDeviceMemory allocate_memory(struct gpu *gpu, VkMemoryRequirements needs,
+                                      VkMemoryPropertyFlags wanted)
+{
+    VkPhysicalDeviceMemoryProperties properties;
+    vkGetPhysicalDeviceMemoryProperties(gpu->physical, &properties);
+    uint32_t type = 0;
+    while (!(needs.memoryTypeBits >> type & 1) ||
+           (properties.memoryTypes[type].propertyFlags & wanted) != wanted)
+        if (++type == properties.memoryTypeCount)
+            errx(1, "the device has no fitting memory");
+
+    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .allocationSize = needs.size,
+                                 .memoryTypeIndex = type};
+    VkDeviceMemory memory;
+    CHECK(vkAllocateMemory(gpu->device, &info, NULL, &memory));
+    DEFER(gpu, vkFreeMemory, memory);
+    return memory;
+}
+
+static void fill(const struct resource *resource, const char *path, size_t shift_bytes)
+{
+    struct file pattern = file_read(path);
+    for (size_t at = 0; at < resource->size_bytes;) {
+        size_t from = (at + shift_bytes) % pattern.size_bytes;
+        size_t length = pattern.size_bytes - from;
+        length = length < resource->size_bytes - at ? length : resource->size_bytes - at;
+        memcpy((char *)resource->bytes + at, (char *)pattern.words + from, length);
+        at += length;
+    }
+    free(pattern.words);
+}
+
+static struct resource create_filled(struct gpu *gpu, size_t size_bytes, VkBufferUsageFlags usage,
+                                     const char *path, size_t shift_bytes)
+{
+    struct resource resource = {.size_bytes = size_bytes};
+    VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_bytes, .usage = usage};
+    CHECK(vkCreateBuffer(gpu->device, &info, NULL, &resource.buffer));
+    VkMemoryRequirements needs;
+    vkGetBufferMemoryRequirements(gpu->device, resource.buffer, &needs);
+    VkDeviceMemory memory = allocate_memory(
+        gpu, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    DEFER(gpu, vkDestroyBuffer, resource.buffer);
+    CHECK(vkBindBufferMemory(gpu->device, resource.buffer, memory, 0));
+    CHECK(vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, &resource.bytes));
+    fill(&resource, path, shift_bytes);
+    return resource;
+}
+
+static struct resource note_result(struct job *job, const json_t *description,
+                                   struct resource resource)
+{
+    if (json_is_true(json_object_get(description, "result"))) {
+        resource.next_result = job->results;
+        job->results = memcpy(allocate(1, sizeof resource), &resource, sizeof resource);
+    }
+    return resource;
+}
+
+struct resource buffer_create(struct job *job, const json_t *description, size_t shift_bytes)
+{
+    VkBufferUsageFlags usage =
+        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+        VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
+    if (job->bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+        usage |= VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT;
+    return note_result(job, description,
+                       create_filled(job->gpu, number_at(description, "size"), usage,
+                                     text_at(description, "data"), shift_bytes));
+}
+
+static VkImageCreateInfo describe_image(const json_t *description, VkImageUsageFlags usage)
+{
+    VkImageViewType view = number_at(description, "view");
+    bool line = view == VK_IMAGE_VIEW_TYPE_1D || view == VK_IMAGE_VIEW_TYPE_1D_ARRAY;
+    bool volume = view == VK_IMAGE_VIEW_TYPE_3D;
+    bool cube = view == VK_IMAGE_VIEW_TYPE_CUBE || view == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+    bool multisampled = json_is_true(json_object_get(description, "multisampled"));
+    return (VkImageCreateInfo){
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .flags = cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+        .imageType = line     ? VK_IMAGE_TYPE_1D
+                     : volume ? VK_IMAGE_TYPE_3D
+                              : VK_IMAGE_TYPE_2D,
+        .format = number_at(description, "format"),
+        .extent = {IMAGE_SIDE, line ? 1 : IMAGE_SIDE, volume ? LAYERS : 1},
+        .mipLevels = usage == VK_IMAGE_USAGE_SAMPLED_BIT && !multisampled ? SAMPLED_LEVELS : 1,
+        .arrayLayers = view >= VK_IMAGE_VIEW_TYPE_CUBE ? LAYERS : 1,
+        .samples = multisampled ? VK_SAMPLE_COUNT_4_BIT : VK_SAMPLE_COUNT_1_BIT,
+        .usage = usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+    };
+}
+
+static uint32_t halve(uint32_t side)
+{
+    return side > 1 ? side / 2 : 1;
+}
+
+static void upload(const struct gpu *gpu, const struct resource *resource,
+                   const VkImageCreateInfo *info, VkImageSubresourceRange range)
+{
+    VkImageMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+        .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+        .image = resource->image,
+        .subresourceRange = range,
+    };
+    vkCmdPipelineBarrier(gpu->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                         VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+    if (info->samples != VK_SAMPLE_COUNT_1_BIT) {
+        /* Such an image cannot be copied to. */
+        vkCmdClearColorImage(gpu->commands, resource->image, VK_IMAGE_LAYOUT_GENERAL,
+                             resource->bytes, 1, &range);
+        return;
+    }
+    VkBufferImageCopy region = resource->region;
+    for (; region.imageSubresource.mipLevel < info->mipLevels; region.imageSubresource.mipLevel++) {
+        vkCmdCopyBufferToImage(gpu->commands, resource->buffer, resource->image,
+                               VK_IMAGE_LAYOUT_GENERAL, 1, &region);
+        VkExtent3D extent = region.imageExtent;
+        region.imageExtent =
+            (VkExtent3D){halve(extent.width), halve(extent.height), halve(extent.depth)};
+        region.bufferOffset += MAX_TEXEL_BYTES;
+    }
+}
+
+struct resource image_create(struct job *job, const json_t *description, VkImageUsageFlags usage,
+                             size_t shift_bytes)
+{
+    struct gpu *gpu = job->gpu;
+    VkImageCreateInfo info = describe_image(description, usage);
+    size_t texels = info.extent.width * info.extent.height * info.extent.depth * info.arrayLayers;
+    struct resource resource =
+        create_filled(gpu, texels * MAX_TEXEL_BYTES,
+                      VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                      text_at(description, "data"), shift_bytes);
+
+    CHECK(vkCreateImage(gpu->device, &info, NULL, &resource.image));
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(gpu->device, resource.image, &needs);
+    CHECK(vkBindImageMemory(gpu->device, resource.image, allocate_memory(gpu, needs, 0), 0));
+    DEFER(gpu, vkDestroyImage, resource.image);
+
+    VkImageAspectFlags aspect =
+        info.format == VK_FORMAT_D32_SFLOAT ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+    VkImageViewCreateInfo view_info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .image = resource.image,
+        .viewType = number_at(description, "view"),
+        .format = info.format,
+        .subresourceRange = {aspect, 0, info.mipLevels, 0, info.arrayLayers},
+    };
+    CHECK(vkCreateImageView(gpu->device, &view_info, NULL, &resource.view));
+    DEFER(gpu, vkDestroyImageView, resource.view);
+
+    resource.region = (VkBufferImageCopy){.imageSubresource = {aspect, 0, 0, info.arrayLayers},
+                                          .imageExtent = info.extent};
+    upload(gpu, &resource, &info, view_info.subresourceRange);
+    return note_result(job, description, resource);
+}
+
+void results_download(const struct job *job)
+{
+    gpu_barrier(job->gpu);
+    for (const struct resource *result = job->results; result; result = result->next_result)
+        if (result->image)
+            vkCmdCopyImageToBuffer(job->gpu->commands, result->image, VK_IMAGE_LAYOUT_GENERAL,
+                                   result->buffer, 1, &result->region);
+}
+
+void results_save(struct job *job, const char *path)
+{
+    FILE *stream = fopen(path, "wbe");
+    if (!stream)
+        err(1, "%s", path);
+    while (job->results) {
+        struct resource *result = job->results;
+        if (fwrite(result->bytes, 1, result->size_bytes, stream) != result->size_bytes)
+            err(1, "%s", path);
+        job->results = result->next_result;
+        free(result);
+    }
+    if (fclose(stream) != 0)
+        err(1, "%s", path);
+}

@@ -1,0 +1,1 @@
+"""What it takes to show that the compiler never changes what a shader computes."""

@@ -1,0 +1,26 @@
+"""Compiling and validating whole folders of modules, a process for each folder."""
+import re
+
+from tests.support import ROOT, find_tool, program, run
+
+PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)", "', (ROOT / "proto/public/compile.h").read_text())
+LOWERINGS = ["switch", "continue", "phis", "switch,continue,phis"]
+
+
+def compile_batch(inputs, out_dir, *flags, emit="spirv"):
+    """Compiles files and folders in process with the IR validator on. Returns {path: failure}."""
+    done = run(program("tests/tools/compile_batch"), "--emit", emit, *flags, "--out-dir", out_dir,
+               *inputs, status=None, timeout=None)
+    failures = dict(line.split("\t", 1) for line in done.stdout.splitlines())
+    assert bool(failures) == bool(done.returncode), done.stderr
+    return failures
+
+
+def complaints(folder, target_env="vulkan1.4"):
+    """What spirv-val says against the modules below a folder, as {path below it: first line}."""
+    done = run(find_tool("spirv-val", current=True), "--target-env", target_env,
+               "--scalar-block-layout", folder, status=None, timeout=None)
+    pattern = rf"^error: {re.escape(str(folder))}/(.*?\.spv):(?:\d+:)? *(.*)$"
+    found = dict(re.findall(pattern, done.stderr, re.MULTILINE))
+    assert bool(found) == bool(done.returncode), done.stderr
+    return found
