@@ -11,6 +11,8 @@
     X(stats, "            ", "show the daemon's hit rate, cache size and timings")                 \
     X(clear, "            ", "empty the cache")                                                    \
     X(stop, "             ", "end the daemon")                                                     \
+    X(export, "PACK       ", "write the cache's sources and options to one file")                  \
+    X(import, "PACK       ", "compile what a pack holds into the cache")                           \
     X(run, "COMMAND...    ", "run a Vulkan program with shaders from shaderd")
 
 static const struct command {

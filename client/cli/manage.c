@@ -27,3 +27,34 @@ int command_stop(int argc, char **argv, shaderd_config *config)
     shaderd_client *client = open_client(config);
     return close_client(client, shaderd_daemon_stop(client));
 }
+
+static int transfer_pack(int argc, char **argv, const char *doc, shaderd_config *config,
+                         __typeof__(shaderd_pack_export) *transfer, shaderd_pack_summary *summary)
+{
+    const struct argp parser = {.args_doc = "PACK", .doc = doc, .children = connection_options};
+    const char *path = parse_one_argument(&parser, argc, argv, config);
+    shaderd_client *client = open_client(config);
+    uint32_t timeout_ms = config->timeout_ms ? config->timeout_ms : PACK_TIMEOUT_MS;
+    return close_client(client, transfer(client, path, timeout_ms, summary));
+}
+
+int command_export(int argc, char **argv, shaderd_config *config)
+{
+    shaderd_pack_summary summary;
+    int status = transfer_pack(argc, argv, "Write the cache's sources and options to one file.",
+                               config, shaderd_pack_export, &summary);
+    if (status == EXIT_OK)
+        fprintf(stderr, "%" PRIu64 " exported\n", summary.entries);
+    return status;
+}
+
+int command_import(int argc, char **argv, shaderd_config *config)
+{
+    shaderd_pack_summary summary;
+    int status = transfer_pack(argc, argv, "Compile what a pack holds into the cache.", config,
+                               shaderd_pack_import, &summary);
+    if (status != EXIT_OK)
+        return status;
+    return report_counts(summary.entries - summary.cached - summary.failed, summary.cached,
+                         summary.failed);
+}
