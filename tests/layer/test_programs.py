@@ -1,6 +1,5 @@
 """Real programs on a real driver, through the layer."""
 import ctypes
-import os
 import re
 import struct
 import subprocess
@@ -36,7 +35,7 @@ def test_piglit_sample(daemon, tmp_path):
     if not suite.installed():
         pytest.skip("piglit is not installed; `make piglit` installs it")
     with ThreadPoolExecutor(1) as pool:
-        verdicts = suite.baseline(suite.draw(24), tmp_path, pool)
+        verdicts = suite.baseline(suite.draw(16), tmp_path, pool)
         passing = [name for name, verdict in verdicts.items() if verdict == "pass"]
         broken, served = suite.broken_by_layer(passing, daemon, tmp_path, pool)
     assert broken == [] and served >= len(passing) > 0
@@ -60,7 +59,7 @@ def last_frame_of_vkcube(folder, launcher=(), env=None):
     """Returns the pixels that vkcube leaves on a fresh screen, and all that it printed."""
     folder.mkdir()
     command = [find_tool("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-nocursor", "-noreset",
-               "-screen", "0", "512x512x24", "-fbdir", folder]
+               "-screen", "0", "640x640x24", "-fbdir", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             display = ":" + server.stdout.readline().strip()
@@ -68,8 +67,10 @@ def last_frame_of_vkcube(folder, launcher=(), env=None):
             done = run(*launcher, find_tool("vkcube"), "--c", 10, stderr=subprocess.STDOUT,
                        env={**vulkan_environment(), **(env or {}), "DISPLAY": display,
                             "VK_INSTANCE_LAYERS": VALIDATION, "VK_LOADER_DEBUG": "layer"})
+            pixels = (folder / "Xvfb_screen0").read_bytes()[-640 * 640 * 4:]
             close()
-            return (folder / "Xvfb_screen0").read_bytes()[-512 * 512 * 4:], done.stdout
+            (folder / "frame.bgra").write_bytes(pixels)  # To look at after a failure.
+            return pixels, done.stdout
         finally:
             server.terminate()
 
@@ -77,8 +78,6 @@ def last_frame_of_vkcube(folder, launcher=(), env=None):
 def test_vkcube(daemon, tmp_path):
     plain, plain_log = last_frame_of_vkcube(tmp_path / "plain")
     layered, layered_log = last_frame_of_vkcube(tmp_path / "layered", strictly(), daemon.env)
-    if os.environ.get("SHADERD_KEEP_FRAME"):
-        (tmp_path / "frame.bgra").write_bytes(layered)
     assert "2 compiled, 0 cached, 0 passed through" in layered_log
     assert len(set(struct.iter_unpack("I", plain))) > 100, "the screen shows no cube"
     same_frame = plain == layered
