@@ -19,6 +19,8 @@ $(BUILD)/tests/layer/scenarios $(BUILD)/bench/layer: $$(HARNESS) $(CLIENT) $(CAC
 	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lvulkan -lxxhash -lm \
 		$(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
 test-programs: $(BUILD)/tests/layer/scenarios
+$(BUILD)/tests/tools/trace_ray: $(BUILD)/obj/tests/gpu/device.o
+$(BUILD)/tests/tools/trace_ray: LDLIBS += -lvulkan
 BENCHMARKS += $(BUILD)/bench/layer
 
 # Piglit's tests without the layer and with it. It also records Zink's modules, in piglit/spirv.

@@ -10,7 +10,7 @@ import pytest
 from tests.piglit import suite
 from tests.proof import gpu
 from tests.proof.cases import assemble_cases
-from tests.support import find_tool, program, run, vulkan_environment
+from tests.support import ROOT, assemble, find_tool, program, run, vulkan_environment
 
 pytestmark = pytest.mark.plain_build
 
@@ -29,6 +29,14 @@ def test_cases(via, daemon, tmp_path):
     assert [case.name for case, outcome in zip(cases, outcomes)
             if outcome.failure or outcome.words != case.expected] == []
     assert daemon.stats()["compiles"] == len(cases)
+
+
+def test_a_ray_tracing_pipeline_from_a_library(daemon, tmp_path):
+    module = assemble(ROOT / "tests/layer/every_stage.spvasm", tmp_path / "all.spv", "vulkan1.2")
+    done = daemon.run(*strictly(), program("tests/tools/trace_ray"), module, 42,
+                      env=vulkan_environment(current=True))
+    assert done.stdout == "42\n"
+    assert done.stderr.endswith("1 compiled, 0 cached, 0 passed through\n")
 
 
 def test_piglit_sample(daemon, tmp_path):
