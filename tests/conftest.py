@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import SANITIZE, Daemon, peer_pid
+from tests.support.wire import Script
 
 
 def pytest_addoption(parser):
@@ -74,6 +75,14 @@ def start_daemon():
 @pytest.fixture
 def daemon(start_daemon):
     return start_daemon()
+
+
+@pytest.fixture
+def script(start_daemon, sandbox):
+    """Starts daemons whose compiler does as the test says."""
+    script = Script(start_daemon, sandbox)
+    yield script
+    script.open(*script.gates)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "client/lib/descriptor.h"
 #include "client/lib/result.h"
 #include "proto/paths.h"
 
@@ -23,7 +24,7 @@ static void session_init(shaderd_client *client)
     monotonic_cond_init(&client->progress);
     client->polling = false;
     client->grants_unfinished = 0;
-    client->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    client->wake = above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 }
 
 static void session_finish(shaderd_client *client)

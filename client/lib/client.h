@@ -213,7 +213,8 @@ void client_wait_for_calls(shaderd_client *client, const size_t *unfinished, uin
 /* Sends what it can without waiting. */
 void client_advance(shaderd_client *client);
 
-/* Tells other threads and the poll descriptor what has changed, and unlocks. */
+/* Unlocking also tells other threads and the poll descriptor what has changed. */
+void client_lock(shaderd_client *client);
 void client_unlock(shaderd_client *client);
 
 void watch_init(struct watch *watch);

@@ -52,7 +52,7 @@ static void retry_with_grant(const struct batch *batch)
         deadline_ns = own_ns < deadline_ns ? own_ns : deadline_ns;
     }
 
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     bool asked = mapping_refresh(client, batch->count);
     if (asked)
         client_wait_for_calls(client, &client->grants_unfinished, deadline_ns);
@@ -87,7 +87,7 @@ static void ask_daemon(struct batch batch, bool view_is_stale)
         retry_with_grant(&batch);
 
     size_t unfinished = 0;
-    pthread_mutex_lock(&batch.client->lock);
+    client_lock(batch.client);
     for (size_t i = 0; i < batch.count; i++)
         if (!is_answered(&batch.results[i]))
             start_call(&batch, i, &unfinished);

@@ -74,7 +74,7 @@ static bool start_call(struct import *import, const struct pack_entry *entry)
         return false;
     call->destination = &import->results[import->count];
     call->unfinished = &import->unfinished;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     bool started = call_start(client, call);
     client_unlock(client);
     return started;

@@ -14,6 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/lib/descriptor.h"
+
 /* ---- Finding the program ---- */
 
 /* A guessed place may be one like /tmp, where another user could have left a program. */
@@ -125,8 +127,8 @@ bool launch_start(struct launch *launch, const char *program, const char *socket
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
         error = errno;
     } else {
-        *launch = (struct launch){.pipe = ends[0]};
-        error = spawn(&launch->child, program, socket_path, ends[1]);
+        *launch = (struct launch){.pipe = above_standard_streams(ends[0])};
+        error = launch->pipe < 0 ? EMFILE : spawn(&launch->child, program, socket_path, ends[1]);
         close(ends[1]);
     }
     if (error) {

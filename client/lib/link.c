@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
+#include "client/lib/descriptor.h"
 #include "client/lib/result.h"
 #include "proto/message.h"
 #include "proto/paths.h"
@@ -63,7 +64,8 @@ static enum attempt connect_to(struct link *link, const char *path, char reason[
     }
 
     enum attempt attempt = CONNECTED;
-    link->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    link->socket =
+        above_standard_streams(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (link->socket < 0 ||
         connect(link->socket, (struct sockaddr *)&address, sizeof address) != 0) {
         attempt = errno == ENOENT || errno == ECONNREFUSED ? ABSENT

@@ -22,7 +22,7 @@ shaderd_status client_call(shaderd_client *client, Shaderd__Request *message, ui
                           .on_reply = on_reply,
                           .context = context};
 
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     if (call_start(client, call))
         client_wait_for_calls(client, &unfinished, NEVER);
     client_unlock(client);
@@ -56,7 +56,7 @@ shaderd_status shaderd_client_connect(shaderd_client *client)
     if (status != SHADERD_OK)
         return status;
 
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     if (mapping_refresh(client, SIZE_MAX))
         client_wait_for_calls(client, &client->grants_unfinished,
                               client_deadline(client, start_ns, 0));

@@ -47,7 +47,7 @@ void shaderd_module_close(shaderd_module *module)
     if (!module)
         return;
     shaderd_client *client = module->client;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     module_release(module);
     client_advance(client);
     client_unlock(client);

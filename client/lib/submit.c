@@ -20,7 +20,7 @@ static shaderd_status start(shaderd_client *client, struct input *input, shaderd
     struct call *call =
         input_to_call(input, client_deadline(client, monotonic_ns(), input->request->timeout_ms));
 
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     if (lookup != CACHE_HIT && lookup != CACHE_MISS)
         mapping_refresh(client, 1);
     bool started = call && call_start(client, call);
@@ -62,7 +62,7 @@ size_t shaderd_poll(shaderd_client *client, shaderd_result *results, size_t capa
 {
     if (!client)
         return 0;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     /* With nothing in flight the socket matters only in that it could keep the descriptor ready. */
     if (!client->polling && (client->calls.sent_count > 0 || client->watch.epoll >= 0))
         link_receive(client);
@@ -78,7 +78,7 @@ void shaderd_cancel(shaderd_client *client, shaderd_ticket ticket)
 {
     if (!client)
         return;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     struct call *call = call_find(&client->calls, ticket);
     if (call && !call->unfinished) {
         call_abandon(client, call, SHADERD_CANCELLED);

@@ -56,10 +56,21 @@ static void announce(shaderd_client *client)
     watch_update(client);
 }
 
+/* A thread that was cancelled in here would keep the lock, and leave calls that point into its
+ * stack. */
+static _Thread_local int callers_cancel_state;
+
+void client_lock(shaderd_client *client)
+{
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &callers_cancel_state);
+    pthread_mutex_lock(&client->lock);
+}
+
 void client_unlock(shaderd_client *client)
 {
     announce(client);
     pthread_mutex_unlock(&client->lock);
+    pthread_setcancelstate(callers_cancel_state, NULL);
 }
 
 /* Another thread may close the socket meanwhile. Polling what then has its number is harmless,
@@ -90,9 +101,7 @@ static void poll_link(shaderd_client *client, uint64_t now_ns, uint64_t deadline
 void client_wait(shaderd_client *client, bool (*is_done)(const void *), const void *subject,
                  uint64_t deadline_ns)
 {
-    /* A cancelled thread would leave calls that point into its stack. */
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+
     for (;;) {
         uint64_t now_ns = advance(client);
         if (is_done(subject) || now_ns >= deadline_ns)
@@ -108,7 +117,6 @@ void client_wait(shaderd_client *client, bool (*is_done)(const void *), const vo
     }
     if (!client->polling)
         client->has_progress = true; /* So that a sleeper takes over. */
-    pthread_setcancelstate(cancel_state, NULL);
 }
 
 static bool is_zero(const void *count)

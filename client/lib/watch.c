@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
+#include "client/lib/descriptor.h"
 #include "client/lib/result.h"
 
 void watch_init(struct watch *watch)
@@ -69,9 +70,10 @@ void watch_update(shaderd_client *client)
 
 static shaderd_status watch_open(struct watch *watch)
 {
-    if ((watch->epoll = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
-        (watch->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
-        (watch->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
+    if ((watch->epoll = above_standard_streams(epoll_create1(EPOLL_CLOEXEC))) >= 0 &&
+        (watch->ready = above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) >= 0 &&
+        (watch->timer = above_standard_streams(
+             timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK))) >= 0 &&
         control(watch, EPOLL_CTL_ADD, watch->ready, POLLIN) &&
         control(watch, EPOLL_CTL_ADD, watch->timer, POLLIN))
         return SHADERD_OK;
@@ -84,7 +86,7 @@ shaderd_status shaderd_poll_descriptor(shaderd_client *client, int *descriptor)
 {
     if (!client || !descriptor)
         return error_set_phrase(SHADERD_INVALID_ARGUMENT);
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     shaderd_status status = client->watch.epoll >= 0 ? SHADERD_OK : watch_open(&client->watch);
     *descriptor = client->watch.epoll;
     client_unlock(client);

@@ -11,8 +11,11 @@
 #define STACK_BYTES (8u << 20)
 
 /* Waking the loop and then the client costs as much as a small compile. So a worker keeps results
- * back while it goes on with the same lane, until their modules add up to this. */
-#define REPORT_BATCH_BYTES (192u << 10)
+ * back while it goes on with the same lane, until modules and results add up to this. */
+#define REPORT_BATCH_BYTES (384u << 10)
+
+/* Lanes are held by the loop, so workers must not run far ahead of it. */
+#define MAX_FINISHED_BYTES (8u << 20)
 
 void lane_init(struct lane *lane, enum priority priority)
 {
@@ -41,6 +44,8 @@ static void unqueue(struct scheduler *scheduler, struct waiter *waiter)
 static struct lane *next_lane(struct scheduler *scheduler)
 {
     const unsigned *running = scheduler->running;
+    if (scheduler->finished_bytes > MAX_FINISHED_BYTES)
+        return NULL;
     if (!TAILQ_EMPTY(&scheduler->rotation[URGENT]))
         return running[URGENT] < scheduler->limit ? TAILQ_FIRST(&scheduler->rotation[URGENT])
                                                   : NULL;
@@ -94,7 +99,9 @@ static void run_turns(struct scheduler *scheduler, struct worker *worker, struct
 
         scheduler->running[turn.priority]--;
         STAILQ_INSERT_TAIL(&scheduler->finished, turn.job, in_finished);
-        unreported_bytes = (report ? 0 : unreported_bytes) + worker_effort(turn.job);
+        size_t result_bytes = turn.job->outcome ? turn.job->outcome->size_bytes : 0;
+        scheduler->finished_bytes += result_bytes;
+        unreported_bytes = (report ? 0 : unreported_bytes) + worker_effort(turn.job) + result_bytes;
         struct turn next = take_turn(scheduler);
         report = next.lane != turn.lane ||
                  unreported_bytes + worker_effort(next.job) > REPORT_BATCH_BYTES;
@@ -149,6 +156,8 @@ static void on_finished(uv_async_t *signal)
     struct job_queue finished = STAILQ_HEAD_INITIALIZER(finished);
     pthread_mutex_lock(&scheduler->lock);
     STAILQ_CONCAT(&finished, &scheduler->finished);
+    scheduler->has_news |= scheduler->finished_bytes > MAX_FINISHED_BYTES;
+    scheduler->finished_bytes = 0;
     pthread_mutex_unlock(&scheduler->lock);
 
     for (struct job *job = STAILQ_FIRST(&finished), *next; job; job = next) {

@@ -32,7 +32,7 @@ struct scheduler {
     pthread_cond_t work_ready;
     TAILQ_HEAD(, lane) rotation[PRIORITY_COUNT];
     STAILQ_HEAD(job_queue, job) finished;
-    size_t queued_count;
+    size_t queued_count, finished_bytes;
     unsigned running[PRIORITY_COUNT];
     bool exiting;
 };

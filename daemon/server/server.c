@@ -45,6 +45,8 @@ static void on_before_sleep(uv_prepare_t *handle)
                            HOUSEKEEPING_MS);
     }
 
+    scheduler_dispatch(&server->scheduler);
+
     bool idle = server->connection_count == 0 && server->jobs.count == 0;
     if (active)
         uv_timer_stop(&server->idle_exit);

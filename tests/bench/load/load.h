@@ -1,0 +1,72 @@
+/* What the load scenarios share. Each runs against a daemon of its own, checks every answer against
+ * the compiler in this process, and ends the program at the first that is wrong. */
+#ifndef BENCH_LOAD_H
+#define BENCH_LOAD_H
+
+#include <sys/types.h>
+
+#include "proto/key.h"
+#include "shaderd.h"
+#include "tests/harness/harness.h"
+
+#define LARGE_MODULE_BYTES 50000
+
+struct sample {
+    struct file code;
+    struct hash128 expected[2]; /* Of the result: plain, and with a value for an absent constant. */
+};
+
+struct load {
+    struct sample *samples;
+    size_t sample_count;
+    size_t count; /* The scenario's size. */
+    char folder[32], socket[48];
+    pid_t daemon;
+};
+
+/* No shader has this id, so any value for it makes a new cache entry with a known result. */
+#define ABSENT_CONSTANT 0x7ffffff0u
+
+/* A request, and the storage that it points to. */
+struct variant {
+    shaderd_request request;
+    shaderd_specialization info;
+    shaderd_specialization_entry entry;
+    uint64_t value;
+};
+
+/* With a value of 0 the request has no specialization. Its user data is the sample. */
+const shaderd_request *variant_init(struct variant *variant, const struct sample *sample,
+                                    uint64_t value);
+
+/* Checks a result of variant_init()'s request, and releases it. */
+void expect_result(shaderd_result *result, bool specialized);
+
+/* The flags end with NULL. */
+void daemon_start(struct load *load, const char *const *flags);
+void daemon_stop(struct load *load);
+size_t daemon_memory_bytes(const struct load *load); /* Beyond mapped files. */
+size_t daemon_descriptor_count(const struct load *load);
+shaderd_stats daemon_stats(const struct load *load); /* Only the counters are valid. */
+
+shaderd_client *client_connect(const struct load *load, uint32_t flags);
+
+/* As fork(), but the child dies with its parent. */
+pid_t child_fork(void);
+void child_expect_success(pid_t child);
+void child_kill(pid_t child);
+void child_expect_no_failure(pid_t child); /* So far: it does not wait. */
+
+/* A zeroed word that children share. */
+uint64_t *shared_counter(void);
+
+void report(const char *name, double value);
+uint64_t percentile(uint64_t *values, size_t count, unsigned percent); /* Sorts them. */
+
+void scenario_cold(struct load *load);
+void scenario_connections(struct load *load);
+void scenario_crowd(struct load *load);
+void scenario_flood(struct load *load);
+void scenario_soak(struct load *load);
+
+#endif

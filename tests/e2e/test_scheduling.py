@@ -1,0 +1,127 @@
+"""Which compile runs when. Gates hold the workers, so that no test depends on timing."""
+import pytest
+
+from tests.support import wait_until
+from tests.support.wire import PLAIN_OPTIONS, Connection, schema, stats
+
+pytestmark = pytest.mark.threads
+PREFETCH = {"priority": "PRIORITY_PREFETCH"}
+
+
+@pytest.fixture
+def daemon(script):
+    return script.start("--jobs", 1)
+
+
+@pytest.fixture
+def client(daemon):
+    with Connection(daemon) as connection:
+        yield connection
+
+
+@pytest.fixture
+def other(daemon):
+    with Connection(daemon) as connection:
+        yield connection
+
+
+def queue(connection, modules, **fields):
+    ids = [connection.submit(module, **fields) for module in modules]
+    connection.stats()
+    return ids
+
+
+def drain(connection, count):
+    assert [connection.receive().status for _ in range(count)] == ["OK"] * count
+
+
+def test_identical_requests_in_flight_compile_once(script, client, other):
+    gate = script.occupy(client)
+    queue(client, [gate, "queued", "queued"])
+    queue(other, [gate, "queued"])
+    script.open(gate)
+
+    replies = [client.receive() for _ in range(4)] + [other.receive() for _ in range(2)]
+    modules = [gate, gate, "queued", "queued", gate, "queued"]
+    assert [reply.payload for reply in replies] == [m.encode() + PLAIN_OPTIONS for m in modules]
+    assert [reply.response.origin for reply in replies].count(schema().ORIGIN_COMPILED) == 2
+    assert script.trace() == [gate, "queued"]
+    assert (client.stats()["joined"], client.stats()["hits"]) == (4, 4)
+
+
+def test_an_urgent_request_waits_for_no_prefetch_even_a_running_one(script, client, other):
+    gate = script.occupy(client, **PREFETCH)
+    queue(client, ["p1", "p2"], **PREFETCH)
+    assert other.compile("theirs").status == "OK"
+    assert client.compile("own").status == "OK"
+    assert script.trace() == [gate, "theirs", "own"]
+
+
+def test_an_urgent_request_promotes_the_prefetch_that_it_joins(script, client, other):
+    gate = script.occupy(client)
+    queue(client, ["p1", "p2", "p3"], **PREFETCH)
+    queue(other, ["p3"])
+    script.open(gate)
+    drain(client, 4)
+    assert script.trace() == [gate, "p3", "p1", "p2"]
+
+
+def test_a_flood_takes_turns_with_other_clients(script, client, other):
+    gate = script.occupy(client)
+    queue(client, [f"flood{i}" for i in range(300)])
+    queue(other, ["a", "flood299", "b"])
+    script.open(gate)
+    drain(client, 301)
+    assert script.trace()[1:7] == ["flood0", "a", "flood1", "flood299", "flood2", "b"]
+
+
+def test_a_finished_result_is_not_kept_back_behind_another_clients_compile(script, client, other):
+    first = script.occupy(client)
+    queue(other, [script.gate()])
+    script.open(first)
+    drain(client, 1)
+
+
+def test_jobs_bounds_the_compiles_that_run_at_once(script):
+    with Connection(script.start("--jobs", 3)) as client:
+        gates = [script.occupy(client) for _ in range(3)]
+        queue(client, ["fourth"])
+        assert script.trace() == gates
+        script.open(gates[1])
+        drain(client, 2)
+
+
+def test_a_cancelled_request_is_answered_and_not_compiled(script, client, other):
+    gate = script.occupy(client)
+    unwanted, shared = queue(client, ["unwanted", "shared"])
+    queue(other, ["shared"])
+    for cancelled in [unwanted, shared, 1]:
+        client.last_id = cancelled - 1
+        assert client.ask(cancel={}).status == "CANCELLED"
+    client.request(cancel={})
+
+    script.open(gate)
+    drain(other, 1)
+    assert script.trace() == [gate, "shared"]
+    assert client.compile(gate).response.origin == schema().ORIGIN_CACHE
+    assert client.stats()["cancelled"] == 3
+
+
+def test_deadlines_end_requests_in_their_order_queued_or_running(script, client):
+    gate = script.gate()
+    for module, timeout_ms in [(gate, 120), ("patient", 60_000), ("hasty", 1), (gate, 60)]:
+        client.submit(module, timeout_ms=timeout_ms)
+    assert [client.receive()[:2] for _ in range(3)] == [(id, "TIMED_OUT") for id in (3, 4, 1)]
+    script.open(gate)
+    assert client.receive()[:2] == (2, "OK")
+    assert "hasty" not in script.trace()
+
+
+def test_the_queue_of_a_client_that_left_is_dropped(script, daemon, client):
+    gate = script.occupy(client)
+    with Connection(daemon) as leaver:
+        queue(leaver, ["a", "b"])
+    wait_until(lambda: stats(daemon)["queued"] == 1)
+    script.open(gate)
+    drain(client, 1)
+    assert script.trace() == [gate]
