@@ -1,0 +1,199 @@
+"""The cache through the real daemon and library: sharing, bounds, kills and damage."""
+import contextlib
+import os
+import random
+import resource
+import shutil
+import signal
+import time
+
+import pytest
+
+from tests.support import program, wait_until
+from tests.support.cache import CheckingClient, ask, colliding_modules, numbered_modules
+
+
+def disk_bytes(folder):
+    total = 0
+    for path in folder.iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            total += path.stat().st_blocks * 512
+    return total
+
+
+def warm_up(client, count):
+    wait_until(lambda: client.round().mapped == count, "every hit to be a mapped one")
+
+
+@pytest.mark.plain_build
+def test_a_warm_hit_makes_no_system_call(daemon, tmp_path):
+    numbered_modules(tmp_path, 50)
+    done = daemon.run(program("tests/tools/cache_client"), "sealed", tmp_path, status=None)
+    if done.returncode == 77:
+        pytest.skip("this kernel or container has no strict seccomp mode")
+    assert (done.returncode, done.stdout) == (0, "0 0 50 0\n")
+
+
+def test_mapped_hits_are_counted_and_need_nothing_of_the_daemon(daemon, tmp_path):
+    with CheckingClient(daemon, numbered_modules(tmp_path, 20)) as client:
+        warm_up(client, 20)
+        before = daemon.stats()
+        os.kill(daemon.pid, signal.SIGSTOP)
+        assert client.round().mapped == 20
+        os.kill(daemon.pid, signal.SIGCONT)
+        after = daemon.stats()
+    assert [after[name] - before[name] for name in ("requests", "hits", "compiles")] == [20, 20, 0]
+
+
+def test_a_client_leaves_the_cache_of_a_killed_daemon(daemon, tmp_path):
+    with CheckingClient(daemon, numbered_modules(tmp_path, 20)) as client:
+        warm_up(client, 20)
+        daemon.kill()
+        for segment in daemon.cache_dir.glob("*.seg"):
+            os.truncate(segment, 0)
+        daemon.start()
+        assert client.round().compiled == 20
+        warm_up(client, 20)
+        daemon.ctl("clear")
+        assert client.round().compiled == 20
+
+
+@pytest.mark.threads
+def test_32_processes_cause_one_compile_for_each_module(daemon, tmp_path, long):
+    count = 1000 if long else 200
+    numbered_modules(tmp_path, count, 512)
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(CheckingClient(daemon, [tmp_path])) for _ in range(32)]
+        for client in clients:
+            client.begin_round()
+        assert sum(client.report().compiled for client in clients) == count
+    stats = daemon.stats()
+    assert (stats["compiles"], stats["entries"], stats["requests"]) == (count, count, 32 * count)
+
+
+def test_modules_with_one_hash_get_their_own_results(daemon, tmp_path):
+    twins = colliding_modules(tmp_path)
+    with CheckingClient(daemon, twins) as client:
+        assert client.round().compiled == 2
+        warm_up(client, 2)
+    assert daemon.restart().compile(twins[0]) != daemon.compile(twins[1])
+    assert daemon.stats()["compiles"] == 0
+
+
+def test_the_size_holds_and_mapped_hits_protect_from_a_scan(start_daemon, tmp_path):
+    daemon = start_daemon("--cache-size", "2M")
+    modules = numbered_modules(tmp_path, 1100, 4096)
+    hot, scan = modules[:50], modules[50:]
+    ask(daemon, hot)
+    with CheckingClient(daemon, hot) as client:
+        warm_up(client, len(hot))
+        for first in range(0, len(scan), 150):
+            ask(daemon, scan[first:first + 150])
+            assert disk_bytes(daemon.cache_dir) <= 2 << 20
+        assert daemon.stats()["evictions"] > len(scan) // 2
+        assert client.round().compiled == 0
+    assert ask(daemon, scan[:10]).compiled == 10
+
+
+@pytest.mark.threads
+def test_readers_are_right_while_the_writer_evicts_and_is_killed(start_daemon, tmp_path, long):
+    daemon = start_daemon("--cache-size", "1M")
+    numbered_modules(tmp_path, 300, 4096)
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(CheckingClient(daemon, [tmp_path], "churn"))
+                   for _ in range(3)]
+        for client in clients:
+            client.report()
+        for _ in range(1000 if long else 12):
+            wait_until(lambda: daemon.stats()["evictions"], "an eviction")
+            time.sleep(random.uniform(0, 0.01))
+            daemon.kill()
+            assert disk_bytes(daemon.cache_dir) <= 1 << 20
+            daemon.start()
+        for client in clients:
+            client.process.stdin.close()
+        assert sum(client.report().mapped for client in clients) > 0
+
+
+def flip(path, generator):
+    with open(path, "r+b") as file:
+        offset = generator.randrange(path.stat().st_size)
+        byte = os.pread(file.fileno(), 1, offset)[0]
+        os.pwrite(file.fileno(), bytes([byte ^ 1 << generator.randrange(8)]), offset)
+
+
+def cut(path, generator):
+    os.truncate(path, generator.randrange(path.stat().st_size))
+
+
+@pytest.mark.parametrize("damage", [flip, cut])
+@pytest.mark.parametrize("kind", ["seg", "toc"])
+def test_damage_between_runs_is_dropped_logged_and_compiled_again(
+        start_daemon, tmp_path, long, damage, kind):
+    daemon = start_daemon("--cache-size", "4M")
+    generator = random.Random(1)
+    with CheckingClient(daemon, numbered_modules(tmp_path, 100)) as client:
+        warm_up(client, 100)
+        for _ in range(200 if long else 4):
+            daemon.stop()
+            daemon.log_path.write_text("")
+            damage(generator.choice(sorted(daemon.cache_dir.glob(f"*.{kind}"))), generator)
+            daemon.start()
+            lost = client.round().compiled
+            assert lost <= (0 if kind == "toc" else 1 if damage is flip else 32)
+            if lost or kind == "toc":
+                assert "cache: " in daemon.log() and daemon.stats()["damaged"] > 0
+            warm_up(client, 100)
+
+
+def test_damage_under_a_running_daemon_reaches_no_warm_client(daemon, tmp_path):
+    with CheckingClient(daemon, numbered_modules(tmp_path, 20, 8192)) as client:
+        warm_up(client, 20)
+        [segment] = daemon.cache_dir.glob("*.seg")
+        size = segment.stat().st_size
+        with open(segment, "r+b") as file:
+            file.seek(12000)  # In the first result, whose checksum the client has just seen pass.
+            file.write(b"damage")
+        os.truncate(segment, size // 2)
+        wait_until(lambda: "cut off" in daemon.log(), "the daemon to notice")
+        assert 11 <= client.round().compiled <= 12
+
+
+def test_a_deleted_folder_is_made_again(daemon, tmp_path):
+    modules = numbered_modules(tmp_path, 20)
+    with CheckingClient(daemon, modules) as client:
+        warm_up(client, 20)
+        shutil.rmtree(daemon.cache_dir)
+        wait_until(lambda: "deleted" in daemon.log(), "the daemon to notice")
+        assert client.round().compiled == 20
+    assert ask(daemon.restart(), modules).compiled == 0
+
+
+def limit_file_size(size_bytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, size_bytes))
+
+
+def test_a_disk_that_fills_up_fails_no_request(daemon, tmp_path):
+    modules = numbered_modules(tmp_path, 100)
+    with CheckingClient(daemon, modules[:20]) as client:
+        warm_up(client, 20)
+        [segment] = daemon.cache_dir.glob("*.seg")
+        resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (segment.stat().st_size + 3000,) * 2)
+        assert ask(daemon, modules).compiled == 80
+        assert client.round().mapped == 20
+    assert ask(daemon, modules).compiled == 0
+    daemon.restart()
+    assert daemon.log().count("cannot write") == 1
+    assert ask(daemon, modules[:20]).compiled == 0
+
+
+def test_the_socket_serves_where_the_index_cannot_be_shared(start_daemon, tmp_path):
+    daemon = start_daemon(preexec_fn=limit_file_size(1 << 20))
+    with CheckingClient(daemon, numbered_modules(tmp_path, 20)) as client:
+        assert client.round().compiled == 20
+        assert client.round().cached == 20
+
+
+def test_a_second_daemon_on_the_folder_is_refused(daemon, sandbox):
+    done = daemon.run(program("shaderd"), "--socket", sandbox / "second", status=1)
+    assert f"another daemon is using the cache in {daemon.cache_dir}" in done.stderr
