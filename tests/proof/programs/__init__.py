@@ -1,0 +1,1 @@
+"""Random structured programs, and a model that says what each must compute."""
