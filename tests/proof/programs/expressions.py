@@ -267,8 +267,11 @@ class Expressions:
             return self.op("ConvertUToF", type_, small)
         return self.op("ConvertSToF", type_, self.op("ISub", integer, small, self.splat(integer, 4)))
 
+    def selects_any_type(self):
+        return self.module.version >= (1, 4)
+
     def selection(self, type_, depth):
-        any_type = self.module.version >= (1, 4)
+        any_type = self.selects_any_type()
         if type_.kind in ("array", "struct") and not any_type:
             return self.construction(type_, depth)
         whole = any_type and self.chance(0.5)
@@ -356,6 +359,10 @@ class SpecExpressions(Expressions):
         if type_.kind == "vector":
             makers.append(lambda type_, depth: self.shuffle(type_, depth, gaps=False))
         return makers + [self.selection]
+
+    def selects_any_type(self):
+        """Lavapipe crashes on a specialization constant that selects between aggregates."""
+        return False
 
     def extract(self, whole, value, type_):
         return self.op("CompositeExtract", type_, value, *self.rng.choice(paths_to(whole, type_)))

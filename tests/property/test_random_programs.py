@@ -1,0 +1,44 @@
+"""Random structured programs compute what the model says, however they are compiled."""
+from collections import Counter
+
+import pytest
+
+from tests.proof import gpu, spirv
+from tests.proof.batch import complaints
+from tests.proof.programs.model import Model
+from tests.proof.programs.program import generate
+from tests.proof.programs.trial import BATCH, Batch, describe
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_compiled_programs_compute_the_same(number, tmp_path):
+    counts = Counter()
+    assert [describe(fault) for fault in Batch(number, tmp_path, counts).check(1)] == []
+    assert counts["outputs run on lavapipe"] == BATCH
+
+
+@pytest.mark.plain_build
+def test_untouched_programs_are_valid_and_lavapipe_agrees_with_the_model(tmp_path):
+    batch = Batch(4, tmp_path, Counter())
+    assert complaints(tmp_path) == {}
+    outcomes = gpu.run_jobs(gpu.buffer_job(batch.path("source", seed), batch.data, batch.specs)
+                            for seed in batch.expected)
+    assert [outcome.words for outcome in outcomes] == list(batch.expected.values())
+
+
+@pytest.mark.plain_build
+def test_a_swapped_branch_is_noticed(tmp_path):
+    """Guards against programs that hide their control flow from the buffer."""
+    batch = Batch(5, tmp_path, Counter())
+    noticed = 0
+    for seed, expected in batch.expected.items():
+        header, instructions = spirv.decode(generate(seed))
+        for merge, branch in zip(instructions, instructions[1:]):
+            if (merge.name, branch.name) == ("SelectionMerge", "BranchConditional"):
+                branch.operands[1:3] = reversed(branch.operands[1:3])
+        noticed += Model(spirv.encode(header, instructions), batch.specs).run(batch.words) != expected
+    assert noticed > BATCH // 3
+
+
+def test_a_seed_gives_one_program():
+    assert generate(7) == generate(7) != generate(8)
