@@ -10,3 +10,8 @@ $(BUILD)/gen/compiler_identity.h: $(COMPILER_SOURCES)
 	@printf '#define COMPILER_IDENTITY "%.32s"\n' "$$(cat $^ | sha256sum)" > $@
 GENERATED_HEADERS += $(BUILD)/gen/compiler_identity.h
 $(BUILD)/obj/daemon/compiler/identity.o: $(BUILD)/gen/compiler_identity.h
+
+# Regenerates the opcode tables from the grammar that conda-forge's spirv-headers installs.
+.PHONY: grammar
+grammar:
+	python3 proto/grammar/generate.py $(PEERS)/include/spirv/unified1 proto/grammar

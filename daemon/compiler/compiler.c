@@ -1,17 +1,16 @@
-/* The pipeline. So far it checks the magic number and returns the module as it came. */
+/* The pipeline. */
 #include "daemon/compiler/compiler.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "daemon/compiler/ir/serialize.h"
+#include "daemon/compiler/prepared.h"
+#include "daemon/compiler/spirv/spirv.h"
 
 struct compiler {
-    void *output;
-    size_t size_bytes;
-};
-
-struct prepared_module {
-    size_t size_bytes;
-    char bytes[];
+    struct job job;
+    struct ir_module module;
+    bool validates;
 };
 
 struct compiler *compiler_create(void)
@@ -21,8 +20,8 @@ struct compiler *compiler_create(void)
 
 void compiler_trim(struct compiler *compiler)
 {
-    free(compiler->output);
-    compiler->output = NULL;
+    arena_finish(&compiler->job.lasting);
+    arena_finish(&compiler->job.scratch);
 }
 
 void compiler_free(struct compiler *compiler)
@@ -34,63 +33,88 @@ void compiler_free(struct compiler *compiler)
 
 size_t compiler_peak_bytes(const struct compiler *compiler)
 {
-    return compiler->size_bytes;
+    return compiler->job.peak_bytes;
 }
 
 void compiler_set_validation(struct compiler *compiler, bool enabled)
 {
-    (void)compiler, (void)enabled;
+    compiler->validates = enabled;
+}
+
+static void end_step(struct compiler *compiler, const char *name)
+{
+    job_end_step(&compiler->job);
+    (void)name;
+}
+
+/* What does not depend on specialization values. */
+static void run_shared_steps(struct compiler *compiler, const void *bytes, size_t size_bytes,
+                             const struct options *options)
+{
+    spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
+    end_step(compiler, "read");
+    (void)options;
+}
+
+static struct bytes emit(struct ir_module *module, shaderd_emit kind)
+{
+    switch (kind) {
+    case SHADERD_EMIT_IR:
+        return ir_serialize(module);
+    case SHADERD_EMIT_SPIRV:
+        return spirv_write(module);
+    default:
+        job_fail(module->job, SHADERD_INVALID_OPTIONS, "%d is no kind of output", kind);
+    }
+}
+
+static void run_variant_steps(struct compiler *compiler, const struct options *options,
+                              struct compile_output *out)
+{
+    struct bytes output = emit(&compiler->module, options->emit);
+    job_end_step(&compiler->job);
+    out->data = output.data;
+    out->size_bytes = output.size;
+}
+
+static void begin(struct compiler *compiler, struct compile_output *out)
+{
+    job_begin(&compiler->job);
+    *out = (struct compile_output){.message = compiler->job.message};
 }
 
 shaderd_status compiler_run(struct compiler *compiler, const void *module, size_t size_bytes,
                             const struct options *options, struct compile_output *out)
 {
-    (void)options;
-    *out = (struct compile_output){.message = "not a SPIR-V module"};
-    if (size_bytes < 20 || memcmp(module, "\x03\x02\x23\x07", 4) != 0)
-        return SHADERD_INVALID_MODULE;
-    compiler_trim(compiler);
-    compiler->output = malloc(size_bytes);
-    if (!compiler->output)
-        return SHADERD_OUT_OF_MEMORY;
-    compiler->size_bytes = size_bytes;
-    *out = (struct compile_output){memcpy(compiler->output, module, size_bytes), size_bytes, ""};
-    return SHADERD_OK;
+    begin(compiler, out);
+    if (setjmp(compiler->job.failure) == 0) {
+        run_shared_steps(compiler, module, size_bytes, options);
+        run_variant_steps(compiler, options, out);
+    }
+    return compiler->job.status;
 }
 
 shaderd_status compiler_prepare(struct compiler *compiler, const void *module, size_t size_bytes,
                                 const struct options *options, struct prepared_module **prepared,
                                 struct compile_output *out)
 {
-    shaderd_status status = compiler_run(compiler, module, size_bytes, options, out);
-    if (status != SHADERD_OK)
-        return status;
-    *prepared = malloc(sizeof **prepared + size_bytes);
-    if (!*prepared)
-        return SHADERD_OUT_OF_MEMORY;
-    (*prepared)->size_bytes = size_bytes;
-    memcpy((*prepared)->bytes, module, size_bytes);
-    return SHADERD_OK;
+    begin(compiler, out);
+    *prepared = NULL;
+    if (setjmp(compiler->job.failure) == 0) {
+        run_shared_steps(compiler, module, size_bytes, options);
+        *prepared = prepared_module_create(&compiler->module, options);
+    }
+    return compiler->job.status;
 }
 
 shaderd_status compiler_run_prepared(struct compiler *compiler,
                                      const struct prepared_module *prepared,
                                      const struct options *options, struct compile_output *out)
 {
-    return compiler_run(compiler, prepared->bytes, prepared->size_bytes, options, out);
-}
-
-bool prepared_module_fits(const struct prepared_module *prepared, const struct options *options)
-{
-    return prepared && options;
-}
-
-size_t prepared_module_size_bytes(const struct prepared_module *prepared)
-{
-    return prepared->size_bytes;
-}
-
-void prepared_module_free(struct prepared_module *prepared)
-{
-    free(prepared);
+    begin(compiler, out);
+    if (setjmp(compiler->job.failure) == 0) {
+        prepared_module_restore(prepared, &compiler->job, &compiler->module);
+        run_variant_steps(compiler, options, out);
+    }
+    return compiler->job.status;
 }

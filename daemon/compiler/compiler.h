@@ -20,7 +20,7 @@ struct prepared_module;
 struct compile_output {
     const void *data; /* Aligned to 8 bytes. */
     size_t size_bytes;
-    const char *message; /* Why the compile failed: printable UTF-8 on one line. */
+    const char *message; /* Why the compile failed: printable ASCII on one line. */
 };
 
 /* Returns NULL when out of memory. */

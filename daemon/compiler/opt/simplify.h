@@ -1,0 +1,24 @@
+/* Rewrites that need only an instruction and the definitions of its operands. */
+#ifndef OPT_SIMPLIFY_H
+#define OPT_SIMPLIFY_H
+
+#include "daemon/compiler/ir/ir.h"
+
+struct simplifier {
+    struct ir_module *module;
+    unsigned passes; /* The shaderd_pass bits that are on. */
+
+    /* Takes a new instruction in no list, simplifies and numbers it, and returns the value that
+     * stands for it ahead of the instruction being simplified. */
+    ir_ref (*emit)(struct simplifier *simplifier, ir_ref ref);
+};
+
+/* Reads what the module's capabilities, execution modes and decorations allow. */
+void simplifier_init(struct simplifier *simplifier, struct ir_module *module, unsigned passes,
+                     ir_ref (*emit)(struct simplifier *, ir_ref));
+
+/* `ref` is pure and in no list, and its operands are already simplified. Returns a value of the
+ * same type that can stand for it, or `ref`, which may have been rewritten in place. */
+ir_ref opt_simplify(struct simplifier *simplifier, ir_ref ref);
+
+#endif

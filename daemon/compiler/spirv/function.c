@@ -1,0 +1,147 @@
+/* Reads a function: its header, a prepass that finds its blocks, and the instructions of each
+ * block when the CFG emitter gets to it. */
+#include "daemon/compiler/spirv/decode.h"
+
+static void emit_plain(struct reader *reader, size_t at, size_t end)
+{
+    for (; at < end; at += reader_length(reader, at))
+        decode_instruction(reader, at);
+}
+
+static always_inline unsigned check_inside(const struct reader *reader, size_t at,
+                                           size_t function_at)
+{
+    if (unlikely(at == reader->word_count))
+        reader_fail(reader, function_at, "the module is cut off inside this function");
+    return reader_check(reader, at);
+}
+
+/* The variables that open a function, with the lines among them, go to its header. Returns the
+ * offset of what follows them. */
+static size_t read_leading_variables(struct reader *reader, size_t at, size_t function_at)
+{
+    for (size_t next = at;;) {
+        unsigned traits = op_traits[check_inside(reader, next, function_at)];
+        if (!(traits & (OP_VARIABLE | OP_LINE)))
+            return at;
+        next += reader_length(reader, next);
+        if (traits & OP_VARIABLE) {
+            emit_plain(reader, at, next);
+            at = next;
+        }
+    }
+}
+
+/* Returns the offset of what follows the block's terminator. */
+static size_t scan_block(struct reader *reader, size_t at, size_t function_at)
+{
+    struct source_block block = {.label_at = (uint32_t)at};
+    reader_define(reader, reader->words[at + 1], ~(int32_t)reader->blocks.count, at);
+    at += reader_length(reader, at);
+    if (reader->blocks.count == reader->first_block)
+        at = read_leading_variables(reader, at, function_at);
+    block.contents_at = (uint32_t)at;
+    for (;; at += reader_length(reader, at)) {
+        unsigned op = check_inside(reader, at, function_at), traits = op_traits[op];
+        if (likely(!(traits & OP_STRUCTURAL) && !(grammar_shapes[op].flags & GRAMMAR_DECLARES)))
+            continue;
+        if (traits & OP_JUMP)
+            break;
+        if (traits & OP_VARIABLE || op == OpNop)
+            block.is_mixed = true;
+        else if (op == OpPhi)
+            block.phis_end = (uint32_t)(at + reader_length(reader, at));
+        else if ((op == OpSelectionMerge || op == OpLoopMerge) && !block.merge_at)
+            block.merge_at = (uint32_t)at;
+        else
+            reader_fail(reader, at, "it cannot stand inside a block; is a terminator missing?");
+    }
+    block.terminator_at = (uint32_t)at;
+    if (block.merge_at && block.merge_at + reader_length(reader, block.merge_at) != at)
+        block.is_mixed = true;
+    *vector_push(reader->job, &reader->blocks) = block;
+    return at + reader_length(reader, at);
+}
+
+/* Returns the offset of what follows OpFunctionEnd. */
+static size_t scan_blocks(struct reader *reader, size_t at, size_t function_at)
+{
+    reader->first_block = reader->blocks.count;
+    for (;;) {
+        unsigned op = check_inside(reader, at, function_at);
+        if (op == OpLabel)
+            at = scan_block(reader, at, function_at);
+        else if (op == OpFunctionEnd)
+            return at + reader_length(reader, at);
+        else if (op_traits[op] & OP_LINE || op == OpNop || op == OpExtInst)
+            at += reader_length(reader, at); /* Debug scopes and lines end with their block. */
+        else
+            reader_fail(reader, at, "it stands outside any block");
+    }
+}
+
+size_t reader_read_function(struct reader *reader, size_t at)
+{
+    reader->function = ir_push_function(&reader->builder);
+    for (; reader_op(reader, at) != OpFunction; at += reader_length(reader, at))
+        decode_rare_instruction(reader, at);
+    size_t function_at = at;
+    unsigned op;
+    do {
+        decode_rare_instruction(reader, at);
+        at += reader_length(reader, at);
+        op = check_inside(reader, at, function_at);
+    } while (op == OpFunctionParameter || op_traits[op] & OP_LINE);
+
+    size_t end = scan_blocks(reader, at, function_at);
+    if (reader->blocks.count > reader->first_block)
+        reader_emit_body(reader);
+    return end;
+}
+
+struct source_block *reader_block(struct reader *reader, uint32_t label, size_t at)
+{
+    int32_t definition = reader_id(reader, label, at)->definition;
+    if (definition >= 0 || (size_t)~definition < reader->first_block)
+        reader_fail(reader, at, "id %u is no label of this function", label);
+    return &reader->blocks.items[~definition];
+}
+
+/* For a stretch that may hold phis, merges or variables among its other instructions. */
+static void emit_mixed(struct reader *reader, size_t at, size_t end)
+{
+    for (; at < end; at += reader_length(reader, at)) {
+        unsigned traits = op_traits[reader_op(reader, at)];
+        if (traits & OP_VARIABLE) {
+            struct ir_cursor cursor = reader->builder.cursor;
+            reader->builder.cursor = ir_after_block(reader->module, reader->function);
+            decode_rare_instruction(reader, at);
+            reader->builder.cursor = cursor;
+        } else if (!(traits & OP_STRUCTURAL)) {
+            decode_rare_instruction(reader, at);
+        }
+    }
+}
+
+void reader_emit_block_contents(struct reader *reader, const struct source_block *block,
+                                const struct source_block *joined_to)
+{
+    size_t at = block->contents_at;
+    if (block->phis_end) {
+        bool only_phis = true;
+        for (size_t phi_at = at; phi_at < block->phis_end;
+             phi_at += reader_length(reader, phi_at)) {
+            if (reader_op(reader, phi_at) == OpPhi)
+                reader_emit_phi(reader, phi_at, joined_to);
+            else
+                only_phis = false;
+        }
+        if (!only_phis)
+            emit_mixed(reader, at, block->phis_end);
+        at = block->phis_end;
+    }
+    if (block->is_mixed)
+        emit_mixed(reader, at, block->terminator_at);
+    else
+        emit_plain(reader, at, block->merge_at ? block->merge_at : block->terminator_at);
+}
