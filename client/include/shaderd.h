@@ -34,6 +34,7 @@
 #include <stdint.h>
 
 #include "shaderd/compile.h"
+#include "shaderd/reflection.h"
 #include "shaderd/stats.h"
 #include "shaderd/status.h"
 
