@@ -78,6 +78,7 @@ struct cache_mapping *mapping_create(struct mapping_pool *pool, struct region re
     mapping->region = region;
     mapping->companion = companion;
     mapping->salt = salt;
+    mapping->hint = region.base;
     mapping->references = 1;
     return mapping;
 }

@@ -20,6 +20,7 @@ struct cache_mapping {
     struct region region;
     struct region companion; /* The usage map, in the mapping of an index. */
     uint64_t salt;
+    const unsigned char *_Atomic hint; /* region.base, for those who hold no reference. */
     struct mapping_pool *pool;
     struct cache_mapping *next;
 };
@@ -61,6 +62,18 @@ static inline struct cache_mapping *mapping_acquire(mapping_holder *holder)
         return mapping;
     mapping_release(mapping);
     return NULL;
+}
+
+/* Starts loading bytes that are about to be read. It needs no reference, since a prefetch of the
+ * wrong address does no harm. */
+static inline void mapping_prefetch(mapping_holder *holder, uint64_t offset, size_t size_bytes)
+{
+    const struct cache_mapping *mapping = *holder;
+    if (!mapping)
+        return;
+    const unsigned char *start = mapping->hint + offset;
+    for (size_t line = 0; line < size_bytes; line += 64)
+        __builtin_prefetch(start + line);
 }
 
 /* Moves the caller's reference, or NULL, into the holder. */

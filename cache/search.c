@@ -5,6 +5,7 @@
 
 /* Below this a checksum costs no more than remembering it. */
 #define REMEMBERED_MIN_BYTES 1024
+#define SOURCE_PREFETCH_BYTES 512
 
 static void note_damage(struct search *search, uint64_t tag, cache_location location)
 {
@@ -62,24 +63,31 @@ static bool source_matches(const struct open_record *record, const struct cache_
     return true;
 }
 
-static bool find_source(struct search *search, struct probe probe, const struct cache_query *query)
+static bool find_source(struct search *search, struct probe *probe, const struct cache_query *query)
 {
     cache_location location;
-    while (!search->source && (location = probe_next(&probe))) {
+    while (!search->source && (location = probe_next(probe))) {
         struct open_record record;
         if (location_is_result(location) ||
-            !search_open_record(search, probe.tag, location, &record))
+            !search_open_record(search, probe->tag, location, &record))
             continue;
         search->candidate_count++;
         if (source_matches(&record, query)) {
             search->source = location;
             search->serial = record.header.serial;
         } else if (!record_is_intact(&record.header, record.bytes)) {
-            note_damage(search, probe.tag, location);
+            note_damage(search, probe->tag, location);
         }
         mapping_release(record.mapping);
     }
     return search->source;
+}
+
+static _Atomic uint64_t *verified_slot(const struct search *search, cache_location location)
+{
+    uint64_t place =
+        location_offset(location) / REMEMBERED_MIN_BYTES + location_segment(location) * 12517u;
+    return &search->verified[place % VERIFIED_SLOTS];
 }
 
 /* A checksum that passed holds for the rest of the second, in which the pages stay in memory,
@@ -94,9 +102,7 @@ static bool result_is_intact(const struct search *search, cache_location locatio
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     uint64_t stamp =
         record->header.seal ^ ((uint64_t)search->index->trust_epoch << 32 | (uint32_t)now.tv_sec);
-    uint64_t place =
-        location_offset(location) / REMEMBERED_MIN_BYTES + location_segment(location) * 12517u;
-    _Atomic uint64_t *memory = &search->verified[place % VERIFIED_SLOTS];
+    _Atomic uint64_t *memory = verified_slot(search, location);
     if (atomic_load_explicit(memory, memory_order_relaxed) == stamp)
         return true;
     if (!record_is_intact(&record->header, record->bytes))
@@ -105,19 +111,19 @@ static bool result_is_intact(const struct search *search, cache_location locatio
     return true;
 }
 
-static bool find_result(struct search *search, struct probe probe, const struct cache_query *query,
+static bool find_result(struct search *search, struct probe *probe, const struct cache_query *query,
                         struct cache_view *view)
 {
     cache_location location;
-    while ((location = probe_next(&probe))) {
+    while ((location = probe_next(probe))) {
         struct open_record record;
         if (!location_is_result(location) ||
-            !search_open_record(search, probe.tag, location, &record))
+            !search_open_record(search, probe->tag, location, &record))
             continue;
         search->candidate_count++;
         const struct record_header *header = &record.header;
         if (!result_is_intact(search, location, &record)) {
-            note_damage(search, probe.tag, location);
+            note_damage(search, probe->tag, location);
         } else if (header->serial == search->serial &&
                    same_bytes(record.bytes + sizeof *header, header->options_bytes, query->options,
                               query->options_bytes)) {
@@ -131,10 +137,24 @@ static bool find_result(struct search *search, struct probe probe, const struct 
     return false;
 }
 
+static inline cache_location prefetch_first(struct search *search, struct probe probe,
+                                            uint64_t size_bytes)
+{
+    cache_location location = probe_next(&probe);
+    mapping_prefetch(&search->segments[location_segment(location)], location_offset(location),
+                     size_bytes < location_size(location) ? size_bytes : location_size(location));
+    return location;
+}
+
+/* A hit is mostly waiting for memory, so each round of loads is started as a whole: both slots, and
+ * then all that the first candidates will need. */
 bool search_run(struct search *search, const struct cache_query *query, struct cache_view *view)
 {
-    /* Started together, so that their cache misses overlap. */
     struct probe source = probe_start(search->index, query->source_key.low);
     struct probe result = probe_start(search->index, query->key.low);
-    return find_source(search, source, query) && find_result(search, result, query, view);
+    prefetch_first(search, source, query->source_memo ? RECORD_UNIT_BYTES : SOURCE_PREFETCH_BYTES);
+    cache_location likely = prefetch_first(search, result, 2 * (uint64_t)RECORD_UNIT_BYTES);
+    if (search->verified)
+        __builtin_prefetch(verified_slot(search, likely));
+    return find_source(search, &source, query) && find_result(search, &result, query, view);
 }

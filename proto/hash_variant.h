@@ -12,6 +12,10 @@
 static inline struct hash128 hash_at_this_width(const void *data, size_t size_bytes)
 {
     XXH128_hash_t hash = XXH3_128bits(data, size_bytes);
+#ifdef __AVX__
+    /* GCC 12 leaves this out here, and the caller's next SSE instruction then stalls. */
+    _mm256_zeroupper();
+#endif
     return (struct hash128){hash.low64, hash.high64};
 }
 

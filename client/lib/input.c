@@ -147,7 +147,7 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
     struct cache_view view;
     enum cache_lookup lookup = cache_reader_lookup(client->reader, query, &view);
     if (lookup == CACHE_HIT)
-        *result = result_from_view(&view, input->request->user_data);
+        result_take_view(result, &view, input->request->user_data);
     return lookup;
 }
 

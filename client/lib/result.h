@@ -8,14 +8,18 @@
 /* What a result's `internal` pointers own. */
 enum { RESULT_ALLOCATION, RESULT_MAPPING };
 
-static inline shaderd_result result_from_view(const struct cache_view *view, void *user_data)
+/* Field by field: GCC builds a compound literal on the stack, and copying that stalls. */
+static inline void result_take_view(shaderd_result *result, const struct cache_view *view,
+                                    void *user_data)
 {
-    return (shaderd_result){.origin = SHADERD_ORIGIN_MAPPED,
-                            .data = view->data,
-                            .size_bytes = view->size_bytes,
-                            .message = "",
-                            .user_data = user_data,
-                            .internal[RESULT_MAPPING] = view->mapping};
+    result->status = SHADERD_OK;
+    result->origin = SHADERD_ORIGIN_MAPPED;
+    result->data = view->data;
+    result->size_bytes = view->size_bytes;
+    result->message = "";
+    result->user_data = user_data;
+    result->internal[RESULT_ALLOCATION] = NULL;
+    result->internal[RESULT_MAPPING] = view->mapping;
 }
 
 /* Copies the message. NULL stands for the status's own phrase. */
