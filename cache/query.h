@@ -1,4 +1,4 @@
-/* Daemon and clients must name a query alike. */
+/* What daemon and clients do alike with queries and views. */
 #ifndef CACHE_QUERY_H
 #define CACHE_QUERY_H
 
@@ -11,6 +11,12 @@ static inline void cache_query_set_keys(struct cache_query *query, uint64_t seed
 {
     query->source_key = source_hash;
     query->key = key_derive(seed, source_hash, query->options, query->options_bytes);
+}
+
+/* Releases a view of which only the mapping was kept. Made to be a callback. */
+static inline void cache_mapping_release(void *mapping)
+{
+    cache_view_release(&(struct cache_view){.mapping = mapping});
 }
 
 #endif

@@ -175,7 +175,9 @@ typedef struct shaderd_result {
     size_t size_bytes;
     const char *message; /* Why it failed, on one printable line; "" on success. */
     void *user_data;
-    void *internal[2];
+    void
+        *owner; /* The library's: what keeps `data` and `message` alive, and how to let go of it. */
+    void (*release)(void *owner);
 } shaderd_result;
 
 /* Call it on every result, failed ones too. Harmless on a zeroed or released one. */
@@ -189,7 +191,8 @@ SHADERD_API shaderd_status shaderd_compile(shaderd_client *client, const shaderd
                                            shaderd_result *result);
 
 /* Compiles the requests in parallel and fills in results[i] for every requests[i]; one failure
- * does not stop the others. Returns the status of the first that failed, or SHADERD_OK. */
+ * does not stop the others. Returns the status of the first that failed, or SHADERD_OK. The results
+ * of a batch of megabytes share blocks of 2 MiB, each freed with the last result in it. */
 SHADERD_API shaderd_status shaderd_compile_batch(shaderd_client *client,
                                                  const shaderd_request *requests, size_t count,
                                                  shaderd_result *results);

@@ -51,8 +51,8 @@ static void leave_queue(struct calls *calls, struct call *call)
 {
     TAILQ_REMOVE(call->queue, call, in_queue);
     if (call->queue == &calls->sent) {
-        calls->sent_count--;
-        calls->sent_bytes -= call->sent_bytes;
+        calls->in_flight[call->priority].count--;
+        calls->in_flight[call->priority].size_bytes -= call->sent_bytes;
     }
 }
 
@@ -91,8 +91,8 @@ void call_mark_sent(struct calls *calls, struct call *call, size_t size_bytes)
     leave_queue(calls, call);
     join_queue(call, &calls->sent);
     call->sent_bytes = size_bytes;
-    calls->sent_count++;
-    calls->sent_bytes += size_bytes;
+    calls->in_flight[call->priority].count++;
+    calls->in_flight[call->priority].size_bytes += size_bytes;
 }
 
 void call_requeue(struct calls *calls, struct call *call)
@@ -137,7 +137,7 @@ void call_abandon(shaderd_client *client, struct call *call, shaderd_status stat
     /* A frame cannot be taken back, since part of it may have gone. */
     if (call->in_writer && !frame_writer_detach(&client->link.writer, call)) {
         call->losses = 0;
-        link_lose(client);
+        client_link_lose(client);
     }
     if (call->queue == &client->calls.sent && !call->message) {
         Shaderd__Empty empty = SHADERD__EMPTY__INIT;
@@ -145,7 +145,7 @@ void call_abandon(shaderd_client *client, struct call *call, shaderd_status stat
         request.id = call->ticket;
         request.body_case = SHADERD__REQUEST__BODY_CANCEL;
         request.cancel = &empty;
-        link_notify(client, &request);
+        client_link_notify(client, &request);
     }
     call_fail(client, call, status, NULL);
 }

@@ -19,7 +19,7 @@ static bool fork_handlers_set;
 static void session_init(shaderd_client *client)
 {
     calls_init(&client->calls);
-    link_init(&client->link);
+    client_link_init(&client->link);
     watch_init(&client->watch);
     monotonic_cond_init(&client->progress);
     client->polling = false;
@@ -29,7 +29,7 @@ static void session_init(shaderd_client *client)
 
 static void session_finish(shaderd_client *client)
 {
-    link_finish(&client->link);
+    client_link_finish(&client->link);
     calls_finish(client);
     watch_finish(&client->watch);
     if (client->wake >= 0)

@@ -14,6 +14,7 @@
 
 #include "cache/reader.h"
 #include "client/lib/launch.h"
+#include "client/lib/slab.h"
 #include "proto/clock.h"
 #include "proto/wire.h"
 #include "shaderd.h"
@@ -71,6 +72,7 @@ struct call {
     const void *code;
     size_t size_bytes;
     shaderd_module *module; /* Retained. */
+    struct slab **slab;     /* Its batch's, or NULL. */
     uint64_t handle;
     size_t options_bytes;
     unsigned char options[];
@@ -79,7 +81,10 @@ struct call {
 struct calls {
     struct call_queue waiting[2]; /* By priority. */
     struct call_queue sent, finished;
-    size_t unfinished_count, submitted_count, sent_count, sent_bytes;
+    size_t unfinished_count, submitted_count;
+    struct tally {
+        size_t count, size_bytes;
+    } in_flight[2];            /* What is in `sent`, by priority. */
     uint64_t next_deadline_ns; /* No call's is earlier. */
 
     /* A ticket is a serial number above an index into `slots`. */
@@ -125,6 +130,7 @@ struct link {
     int socket;      /* -1 while disconnected. */
     uint64_t serial; /* Counts connections. */
     uint64_t last_handle;
+    uint32_t workers; /* The daemon's; 0 until it has said. */
     struct frame_reader reader;
     struct frame_writer writer;
     struct frame_descriptors descriptors;
@@ -135,22 +141,22 @@ struct link {
     struct launch launch;
 };
 
-void link_init(struct link *link);
+void client_link_init(struct link *link);
 
 /* Takes one step towards a connection, if any call needs one. */
-void link_connect(shaderd_client *client, uint64_t now_ns);
+void client_link_connect(shaderd_client *client, uint64_t now_ns);
 
 /* Closes the socket, and queues what was in flight again. */
-void link_lose(shaderd_client *client);
+void client_link_lose(shaderd_client *client);
 
 /* Only closes our descriptors, so it suits a forked child too. */
-void link_finish(struct link *link);
+void client_link_finish(struct link *link);
 
-void link_send(shaderd_client *client, uint64_t now_ns);
-void link_receive(shaderd_client *client);
+void client_link_send(shaderd_client *client, uint64_t now_ns);
+void client_link_receive(shaderd_client *client);
 
 /* Queues a request that has no response of its own, if there is a connection. */
-void link_notify(shaderd_client *client, const Shaderd__Request *request);
+void client_link_notify(shaderd_client *client, const Shaderd__Request *request);
 
 /* ---- Waiting (wait.c, watch.c) ---- */
 

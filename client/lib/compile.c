@@ -5,6 +5,9 @@
 #include "client/lib/input.h"
 #include "client/lib/result.h"
 
+/* A batch's results go into slabs once this much code has come before them. */
+#define SLAB_AFTER_BYTES ((size_t)1 << 20)
+
 /* A result has no message until its request is answered. */
 static bool is_answered(const shaderd_result *result)
 {
@@ -39,6 +42,8 @@ struct batch {
     shaderd_result *results;
     size_t count;
     uint64_t start_ns;
+    size_t unfinished, code_bytes; /* Of the calls. */
+    struct slab *slab;
 };
 
 /* Waits for a fresh view of the cache, though never past any request's deadline, and looks again.
@@ -63,7 +68,7 @@ static void retry_with_grant(const struct batch *batch)
             answer_locally(client, &batch->requests[i], &batch->results[i]);
 }
 
-static void start_call(const struct batch *batch, size_t index, size_t *unfinished)
+static void start_call(struct batch *batch, size_t index)
 {
     shaderd_client *client = batch->client;
     const shaderd_request *request = &batch->requests[index];
@@ -74,7 +79,9 @@ static void start_call(const struct batch *batch, size_t index, size_t *unfinish
     input_finish(&input);
     if (call) {
         call->destination = &batch->results[index];
-        call->unfinished = unfinished;
+        call->unfinished = &batch->unfinished;
+        call->slab = batch->code_bytes > SLAB_AFTER_BYTES ? &batch->slab : NULL;
+        batch->code_bytes += call->size_bytes;
     }
     if (!call || !call_start(client, call))
         refuse(request, SHADERD_OUT_OF_MEMORY, NULL, &batch->results[index]);
@@ -86,13 +93,13 @@ static void ask_daemon(struct batch batch, bool view_is_stale)
     if (view_is_stale && !(batch.client->flags & SHADERD_NO_MAPPING))
         retry_with_grant(&batch);
 
-    size_t unfinished = 0;
     client_lock(batch.client);
     for (size_t i = 0; i < batch.count; i++)
         if (!is_answered(&batch.results[i]))
-            start_call(&batch, i, &unfinished);
-    client_wait_for_calls(batch.client, &unfinished, NEVER); /* Each call has its own deadline. */
+            start_call(&batch, i);
+    client_wait_for_calls(batch.client, &batch.unfinished, NEVER); /* Each has its own deadline. */
     client_unlock(batch.client);
+    slab_release(batch.slab);
 }
 
 shaderd_status shaderd_compile(shaderd_client *client, const shaderd_request *request,
@@ -102,7 +109,9 @@ shaderd_status shaderd_compile(shaderd_client *client, const shaderd_request *re
         return error_set(SHADERD_INVALID_ARGUMENT, "there is nowhere to put the result");
     enum cache_lookup lookup = answer_locally(client, request, result);
     if (lookup != CACHE_HIT)
-        ask_daemon((struct batch){client, request, result, 1, 0}, lookup != CACHE_MISS);
+        ask_daemon(
+            (struct batch){.client = client, .requests = request, .results = result, .count = 1},
+            lookup != CACHE_MISS);
     return result->status;
 }
 
@@ -118,7 +127,10 @@ shaderd_status shaderd_compile_batch(shaderd_client *client, const shaderd_reque
         view_is_stale |= lookup != CACHE_HIT && lookup != CACHE_MISS;
     }
     if (!all_answered)
-        ask_daemon((struct batch){client, requests, results, count, 0}, view_is_stale);
+        ask_daemon(
+            (struct batch){
+                .client = client, .requests = requests, .results = results, .count = count},
+            view_is_stale);
 
     for (size_t i = 0; i < count; i++)
         if (results[i].status != SHADERD_OK)

@@ -1,19 +1,22 @@
 /* Calls out and responses in, over a connected link. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "client/lib/client.h"
 #include "client/lib/result.h"
 
-/* How much may be in flight. The daemon stops reading only beyond this, and prefetches get less,
- * so that a cancellation or an urgent request is never stuck in the socket behind them. */
-static const struct {
-    size_t count, size_bytes;
-} windows[] = {
-    [SHADERD_PRIORITY_URGENT] = {960, (size_t)32 << 20},
-    [SHADERD_PRIORITY_PREFETCH] = {512, (size_t)8 << 20},
-};
+/* How much of each priority may be in flight. Together it is less than makes the daemon stop
+ * reading, so a cancellation or an urgent request is never stuck in the socket behind prefetches.
+ */
+#define WINDOW_CALLS 500
+#define WINDOW_BYTES ((size_t)24 << 20)
+
+/* Once every worker has a few calls, more than this would only have the daemon touch fresh memory.
+ */
+#define AMPLE_BYTES ((size_t)1024 << 10)
+#define AMPLE_CALLS_PER_WORKER 4
 
 /* Enough for one system call. What is still in the queues can be overtaken or cancelled for free.
  */
@@ -26,11 +29,19 @@ static const struct {
 
 /* ---- Sending ---- */
 
-void link_notify(shaderd_client *client, const Shaderd__Request *request)
+void client_link_notify(shaderd_client *client, const Shaderd__Request *request)
 {
     struct link *link = &client->link;
     if (link->socket >= 0 && !frame_writer_add(&link->writer, &request->base, NULL))
         shutdown(link->socket, SHUT_RDWR); /* The next read or write finds the link lost. */
+}
+
+static bool has_room(const struct link *link, const struct tally *in_flight)
+{
+    if (in_flight->count >= WINDOW_CALLS || in_flight->size_bytes >= WINDOW_BYTES)
+        return false;
+    return in_flight->size_bytes < AMPLE_BYTES ||
+           in_flight->count <= (size_t)AMPLE_CALLS_PER_WORKER * link->workers;
 }
 
 static struct call *next_to_send(const shaderd_client *client)
@@ -41,14 +52,11 @@ static struct call *next_to_send(const shaderd_client *client)
         call = TAILQ_FIRST(&calls->waiting[SHADERD_PRIORITY_PREFETCH]);
     if (!call || client->link.writer.held_bytes >= MAX_UNSENT_BYTES)
         return NULL;
-    if (calls->sent_count == 0)
+    if (TAILQ_EMPTY(&calls->sent))
         return call;
     if (call->losses >= SUSPECT_LOSSES || TAILQ_FIRST(&calls->sent)->losses >= SUSPECT_LOSSES)
         return NULL;
-    return calls->sent_count < windows[call->priority].count &&
-                   calls->sent_bytes < windows[call->priority].size_bytes
-               ? call
-               : NULL;
+    return has_room(&client->link, &calls->in_flight[call->priority]) ? call : NULL;
 }
 
 static void on_code_sent(void *owner)
@@ -104,11 +112,11 @@ static void send_compile(shaderd_client *client, struct call *call, uint64_t now
 static void send_control(shaderd_client *client, struct call *call)
 {
     call->message->id = call->ticket;
-    link_notify(client, call->message);
+    client_link_notify(client, call->message);
     call_mark_sent(&client->calls, call, 0);
 }
 
-void link_send(shaderd_client *client, uint64_t now_ns)
+void client_link_send(shaderd_client *client, uint64_t now_ns)
 {
     struct link *link = &client->link;
     while (link->socket >= 0) {
@@ -122,7 +130,7 @@ void link_send(shaderd_client *client, uint64_t now_ns)
             /* The daemon's last answers, or its reason for hanging up, are still to be read. */
             shutdown(link->socket, SHUT_RDWR);
             while (link->socket >= 0)
-                link_receive(client);
+                client_link_receive(client);
         } else if (!frame_writer_is_empty(&link->writer) || !next_to_send(client)) {
             return;
         }
@@ -135,23 +143,26 @@ static void give_up(shaderd_client *client, shaderd_status status, const char *m
 {
     frame_writer_finish(&client->link.writer);
     calls_fail_all(client, status, message);
-    link_lose(client);
+    client_link_lose(client);
 }
 
 static void take_result(shaderd_client *client, struct call *call,
                         const Shaderd__Response *response, const struct frame *frame)
 {
-    void *data = frame_reader_keep_payload(&client->link.reader, frame);
-    if (!data) {
-        call_fail(client, call, SHADERD_OUT_OF_MEMORY, NULL);
-        return;
+    shaderd_result result = {.origin = (shaderd_origin)response->origin,
+                             .size_bytes = frame->payload_bytes,
+                             .message = ""};
+    void *room =
+        call->slab && frame->payload ? slab_allocate(call->slab, frame->payload_bytes) : NULL;
+    if (room) {
+        result.data = memcpy(room, frame->payload, frame->payload_bytes);
+        result.owner = *call->slab;
+        result.release = slab_release;
+    } else {
+        result.data = result.owner = frame_reader_keep_payload(&client->link.reader, frame);
+        result.release = free;
     }
-    call_complete(client, call,
-                  (shaderd_result){.origin = (shaderd_origin)response->origin,
-                                   .data = data,
-                                   .size_bytes = frame->payload_bytes,
-                                   .message = "",
-                                   .internal[RESULT_ALLOCATION] = data});
+    call_complete(client, call, result.data ? result : result_failure(SHADERD_OUT_OF_MEMORY, NULL));
 }
 
 static void take_control_reply(shaderd_client *client, struct call *call, struct reply *reply)
@@ -171,8 +182,10 @@ static const char *take_response(shaderd_client *client, struct reply *reply,
     const Shaderd__Response *response = reply->response;
     if (response->id == 0 && response->status != SHADERD__STATUS__STATUS_OK)
         return response->message;
-    if (response->body_case == SHADERD__RESPONSE__BODY_WELCOME)
+    if (response->body_case == SHADERD__RESPONSE__BODY_WELCOME) {
         client->key_seed = key_seed(response->welcome->compiler);
+        client->link.workers = response->welcome->workers;
+    }
 
     struct call *call = call_find(&client->calls, response->id);
     if (!call)
@@ -228,7 +241,7 @@ static void take_frames(shaderd_client *client)
         give_up(client, SHADERD_UNAVAILABLE, garbled);
 }
 
-void link_receive(shaderd_client *client)
+void client_link_receive(shaderd_client *client)
 {
     struct link *link = &client->link;
     bool drained = false;
@@ -239,6 +252,6 @@ void link_receive(shaderd_client *client)
         else if (got == -ENOMEM)
             give_up(client, SHADERD_OUT_OF_MEMORY, NULL);
         else if (got != -EAGAIN)
-            link_lose(client);
+            client_link_lose(client);
     }
 }

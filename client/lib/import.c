@@ -43,7 +43,7 @@ static void note_failure(struct import *import, shaderd_status status, const cha
 
 static void finish_batch(struct import *import)
 {
-    pthread_mutex_lock(&import->client->lock);
+    client_lock(import->client);
     client_wait_for_calls(import->client, &import->unfinished, NEVER); /* Each has a deadline. */
     client_unlock(import->client);
 

@@ -19,7 +19,7 @@
 
 enum attempt { CONNECTED, ABSENT, CONGESTED, REFUSED };
 
-void link_init(struct link *link)
+void client_link_init(struct link *link)
 {
     *link = (struct link){.socket = -1, .serial = link->serial, .launch.pipe = -1};
     link->reader.max_payload_bytes = FRAME_MAX_RESULT_BYTES;
@@ -35,7 +35,7 @@ static void close_socket(struct link *link)
     frame_writer_finish(&link->writer);
 }
 
-void link_finish(struct link *link)
+void client_link_finish(struct link *link)
 {
     close_socket(link);
     launch_finish(&link->launch);
@@ -109,7 +109,7 @@ static void greet(shaderd_client *client)
     Shaderd__Request request = SHADERD__REQUEST__INIT;
     request.body_case = SHADERD__REQUEST__BODY_HELLO;
     request.hello = &hello;
-    link_notify(client, &request);
+    client_link_notify(client, &request);
 }
 
 static bool is_stop(const struct call *call)
@@ -142,7 +142,7 @@ static bool expect_daemon(shaderd_client *client, const char *path, uint64_t now
     return link->launch.pipe >= 0 || launch_start(&link->launch, client->daemon_path, path, reason);
 }
 
-void link_connect(shaderd_client *client, uint64_t now_ns)
+void client_link_connect(shaderd_client *client, uint64_t now_ns)
 {
     struct link *link = &client->link;
     if (link->socket >= 0 || client->calls.unfinished_count == 0 || now_ns < link->retry_ns)
@@ -173,7 +173,7 @@ void link_connect(shaderd_client *client, uint64_t now_ns)
     calls_fail_all(client, SHADERD_UNAVAILABLE, reason);
 }
 
-void link_lose(shaderd_client *client)
+void client_link_lose(shaderd_client *client)
 {
     struct link *link = &client->link;
     watch_forget_socket(&client->watch);

@@ -37,7 +37,7 @@ void module_release(shaderd_module *module)
         request.id = module->handle;
         request.body_case = SHADERD__REQUEST__BODY_CLOSE_HANDLE;
         request.close_handle = module->handle;
-        link_notify(module->client, &request);
+        client_link_notify(module->client, &request);
     }
     free(module);
 }

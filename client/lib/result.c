@@ -36,17 +36,16 @@ shaderd_result result_failure(shaderd_status status, const char *message)
     char *copy = message && *message ? strdup(message) : NULL;
     return (shaderd_result){.status = status,
                             .message = copy ? copy : status_phrase(status),
-                            .internal[RESULT_ALLOCATION] = copy};
+                            .owner = copy,
+                            .release = free};
 }
 
 void shaderd_result_release(shaderd_result *result)
 {
     if (!result)
         return;
-    if (result->internal[RESULT_MAPPING])
-        cache_view_release(&(struct cache_view){.mapping = result->internal[RESULT_MAPPING]});
-    else
-        free(result->internal[RESULT_ALLOCATION]);
+    if (result->release)
+        result->release(result->owner);
     *result = (shaderd_result){.status = result->status,
                                .origin = result->origin,
                                .message = "",

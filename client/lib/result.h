@@ -2,11 +2,8 @@
 #ifndef CLIENT_RESULT_H
 #define CLIENT_RESULT_H
 
-#include "cache/entry.h"
+#include "cache/query.h"
 #include "shaderd.h"
-
-/* What a result's `internal` pointers own. */
-enum { RESULT_ALLOCATION, RESULT_MAPPING };
 
 /* Field by field: GCC builds a compound literal on the stack, and copying that stalls. */
 static inline void result_take_view(shaderd_result *result, const struct cache_view *view,
@@ -18,8 +15,8 @@ static inline void result_take_view(shaderd_result *result, const struct cache_v
     result->size_bytes = view->size_bytes;
     result->message = "";
     result->user_data = user_data;
-    result->internal[RESULT_ALLOCATION] = NULL;
-    result->internal[RESULT_MAPPING] = view->mapping;
+    result->owner = view->mapping;
+    result->release = cache_mapping_release;
 }
 
 /* Copies the message. NULL stands for the status's own phrase. */

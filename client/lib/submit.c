@@ -64,8 +64,8 @@ size_t shaderd_poll(shaderd_client *client, shaderd_result *results, size_t capa
         return 0;
     client_lock(client);
     /* With nothing in flight the socket matters only in that it could keep the descriptor ready. */
-    if (!client->polling && (client->calls.sent_count > 0 || client->watch.epoll >= 0))
-        link_receive(client);
+    if (!client->polling && (!TAILQ_EMPTY(&client->calls.sent) || client->watch.epoll >= 0))
+        client_link_receive(client);
     client_wait(client, has_nothing_to_wait_for, &client->calls,
                 monotonic_ns() + timeout_ms * NS_PER_MS);
     size_t count = calls_collect(&client->calls, results, results ? capacity : 0);

@@ -28,8 +28,8 @@ static uint64_t advance(shaderd_client *client)
 {
     uint64_t now_ns = monotonic_ns();
     calls_expire(client, now_ns);
-    link_connect(client, now_ns);
-    link_send(client, now_ns);
+    client_link_connect(client, now_ns);
+    client_link_send(client, now_ns);
     return now_ns;
 }
 
@@ -95,7 +95,7 @@ static void poll_link(shaderd_client *client, uint64_t now_ns, uint64_t deadline
     if (watched[1].revents)
         eventfd_read(client->wake, &(eventfd_t){0});
     if (watched[0].revents & ~POLLOUT)
-        link_receive(client);
+        client_link_receive(client);
 }
 
 void client_wait(shaderd_client *client, bool (*is_done)(const void *), const void *subject,

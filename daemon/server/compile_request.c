@@ -129,11 +129,6 @@ static void complete_query(struct request *request)
                          request->module_hash);
 }
 
-static void release_mapping(void *mapping)
-{
-    cache_view_release(&(struct cache_view){.mapping = mapping});
-}
-
 static bool answer_from_store(const struct request *request)
 {
     struct server *server = request->connection->server;
@@ -146,7 +141,7 @@ static bool answer_from_store(const struct request *request)
     response.origin = SHADERD__ORIGIN__ORIGIN_CACHE;
     struct frame_cargo cargo = {.payload = view.data,
                                 .payload_bytes = view.size_bytes,
-                                .release = release_mapping,
+                                .release = cache_mapping_release,
                                 .owner = view.mapping};
     connection_send(request->connection, request->id, &response, &cargo);
     return true;

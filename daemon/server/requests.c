@@ -23,6 +23,7 @@ static void serve_hello(struct connection *connection, uint64_t id, const Shader
     connection->greeted = true;
     Shaderd__Welcome welcome = SHADERD__WELCOME__INIT;
     welcome.version = PROTOCOL_VERSION;
+    welcome.workers = connection->server->settings->jobs;
     welcome.compiler = (char *)compiler_identity();
     Shaderd__Response response = SHADERD__RESPONSE__INIT;
     response.body_case = SHADERD__RESPONSE__BODY_WELCOME;

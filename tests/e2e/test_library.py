@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import BUILD, ROOT, find_tool, peer_pid, program, run
+from tests.support import BUILD, ROOT, find_tool, glslang, peer_pid, program, run
 
 pytestmark = pytest.mark.plain_build
 
@@ -117,3 +117,17 @@ def test_it_tries_the_users_socket_then_the_systems_then_starts_a_daemon():
         "SHADERD_SOCKET": None, "SHADERD_CACHE_DIR": "/run/own", "XDG_RUNTIME_DIR": "/run/user"})
     words = [line.split('"')[-2] for line in done.stdout.splitlines() if "cache_dir" in line]
     assert words == ["/run/system", "/run/user", "/run/own"] and "700" in done.stdout.split()
+
+
+def test_the_engine_guide_is_a_program_that_works_with_and_without_a_daemon(tmp_path):
+    page = (ROOT / "docs/engine-guide.md").read_text()
+    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/client/include", "-xc", "-",
+        f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-o", tmp_path / "guide",
+        input="".join(re.findall(r"```c\n(.*?)```", page, re.DOTALL)))
+    module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "shader.spv")
+
+    alone = run(tmp_path / "guide", module, env={"SHADERD_DAEMON": "/missing"})
+    assert alone.stdout == f"original: {module.stat().st_size} bytes\n"
+    assert "/missing cannot be run" in alone.stderr
+    made = re.findall(r"(\w+): [1-9]\d* bytes", run(tmp_path / "guide", module).stdout)
+    assert made == ["optimized", "variant", "variant", "variant", "prefetched"]

@@ -94,7 +94,7 @@ static void play_daemon(const uint8_t *data, size_t size)
     for (size_t done = 0; done < size;) {
         done += send_piece(ends[1], data + done, size - done);
         client_lock(client);
-        link_receive(client);
+        client_link_receive(client);
         client_unlock(client);
         shaderd_result result;
         if (shaderd_poll(client, &result, 1, 0)) {
