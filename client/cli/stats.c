@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "client/cli/cli.h"
 #include "proto/message.h"
@@ -90,6 +91,20 @@ static void print_label(const char *before, const char *text)
     printf("%s%s", before, cleaned);
 }
 
+static void print_team_cache(const shaderd_stats *stats)
+{
+    print_label("\nteam cache    ", stats->remote_state);
+    if (strcmp(stats->remote_state, "off") == 0)
+        return;
+    print_scaled(", round trip ", stats->remote_round_trip_ns, durations);
+    printf("\n  look-ups    %" PRIu64 " hits, %" PRIu64 " misses, %" PRIu64 " rejected, %" PRIu64
+           " timed out, %" PRIu64 " skipped",
+           stats->remote_hits, stats->remote_misses, stats->remote_rejected, stats->remote_timeouts,
+           stats->remote_skipped);
+    printf("\n  uploads     %" PRIu64 " sent, %" PRIu64 " waiting, %" PRIu64 " dropped",
+           stats->remote_uploads, stats->remote_uploads_waiting, stats->remote_uploads_dropped);
+}
+
 static void print_summary(const shaderd_stats *stats)
 {
     double hit_rate = stats->requests ? (double)stats->hits / (double)stats->requests : 0;
@@ -109,8 +124,9 @@ static void print_summary(const shaderd_stats *stats)
     printf(" (%" PRIu64 " entries, %" PRIu64 " evictions)", stats->entries, stats->evictions);
     print_label("\nfolder        ", stats->cache_dir);
 
-    print_label("\nteam cache    ", stats->remote_state);
-    printf(" (%" PRIu64 " hits)", stats->remote_hits);
+    if (stats->damaged)
+        printf("\ndamaged       %" PRIu64 " (dropped; see the daemon's log)", stats->damaged);
+    print_team_cache(stats);
 
     printf("\ndaemon        pid %" PRIu64 ", %" PRIu64 " workers, %" PRIu64 " clients", stats->pid,
            stats->workers, stats->connections);
