@@ -117,6 +117,13 @@ void folder_delete(const struct folder *folder, const struct file_id *id, enum f
     unlinkat(folder->descriptor, file_name_make(id, kind).text, 0);
 }
 
+bool folder_trusts(const struct folder *folder, const struct stat *file)
+{
+    struct stat status;
+    return file->st_uid == geteuid() ||
+           (fstat(folder->descriptor, &status) == 0 && file->st_uid == status.st_uid);
+}
+
 static void visit_name(const char *name, folder_visitor *visit, void *context)
 {
     struct file_id id;

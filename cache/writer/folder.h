@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 /* Which of the two queues of eviction a segment is in. The letter is part of its name. */
 enum queue {
@@ -55,6 +56,10 @@ int folder_acquire(struct folder *folder);
 int folder_open(const struct folder *folder, const struct file_id *id, enum file_kind kind,
                 int flags);
 void folder_delete(const struct folder *folder, const struct file_id *id, enum file_kind kind);
+
+/* Whether the file is this user's or the folder's owner's. Where others may write, as in /tmp, any
+ * other could hold planted results. */
+bool folder_trusts(const struct folder *folder, const struct stat *file);
 
 /* Calls `visit` for each file that has one of our names. */
 typedef void folder_visitor(void *context, const struct file_id *id, enum file_kind kind);

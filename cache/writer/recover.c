@@ -43,27 +43,36 @@ static void delete_if_ours(struct cache_store *store, const struct file_id *id, 
         folder_delete(&store->files.folder, id, kind);
 }
 
+/* Returns NULL and sets errno on failure. */
+static struct segment *adopt_file(struct cache_store *store, const struct file_id *id)
+{
+    struct stat status;
+    int descriptor = folder_open(&store->files.folder, id, FILE_SEGMENT, O_RDONLY);
+    if (descriptor < 0)
+        return NULL;
+    if (fstat(descriptor, &status) != 0 || !folder_trusts(&store->files.folder, &status)) {
+        close(descriptor);
+        errno = EPERM;
+        return NULL;
+    }
+    uint64_t size_bytes = (uint64_t)status.st_size / RECORD_UNIT_BYTES * RECORD_UNIT_BYTES;
+    size_bytes = size_bytes < LOCATION_MAX_END ? size_bytes : LOCATION_MAX_END;
+    struct segment *segment = segment_adopt(store, id, descriptor, size_bytes);
+    if (segment)
+        segment_resize(store, segment, size_bytes);
+    return segment;
+}
+
 static void open_segment(struct cache_store *store, const struct file_id *id)
 {
-    struct files *files = &store->files;
-    struct stat status;
-    struct segment *segment = NULL;
-    uint64_t size_bytes = 0;
-    int descriptor = folder_open(&files->folder, id, FILE_SEGMENT, O_RDONLY);
-    if (descriptor >= 0) {
-        if (fstat(descriptor, &status) == 0)
-            size_bytes = (uint64_t)status.st_size;
-        size_bytes = size_bytes < LOCATION_MAX_END ? size_bytes : LOCATION_MAX_END;
-        segment = segment_adopt(store, id, descriptor, size_bytes);
-    }
-    if (!segment) {
-        store->log(LOG_WARNING, "cache: cannot read %s: %s", file_name_make(id, FILE_SEGMENT).text,
+    struct segment *segment = adopt_file(store, id);
+    if (segment) {
+        store->files.next_sequence = id->sequence + 1;
+        store->files.tails[id->queue].segment = segment;
+    } else {
+        store->log(LOG_WARNING, "cache: cannot use %s: %s", file_name_make(id, FILE_SEGMENT).text,
                    strerrordesc_np(errno));
-        return;
     }
-    segment_resize(store, segment, size_bytes / RECORD_UNIT_BYTES * RECORD_UNIT_BYTES);
-    files->next_sequence = id->sequence + 1;
-    files->tails[id->queue].segment = segment;
 }
 
 /* Names come in order: segments by age, each just before its table of contents. */

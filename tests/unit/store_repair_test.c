@@ -275,6 +275,16 @@ static void a_cut_under_a_running_store_raises_no_signal(void **state)
     close_store();
 }
 
+static void a_file_of_another_user_is_not_read(void **state)
+{
+    (void)state;
+    if (chown(segment.path, geteuid() + 1, (gid_t)-1) != 0)
+        skip(); /* Only root may give a file away. */
+    open_store();
+    expect_entries(0);
+    assert_int_equal(access(segment.path, F_OK), 0);
+}
+
 static void a_deleted_folder_is_made_again(void **state)
 {
     (void)state;
@@ -330,6 +340,7 @@ int main(void)
         TEST(a_crash_during_eviction_leaves_no_duplicates),
         TEST(damage_under_a_running_store_is_noticed),
         TEST(a_cut_under_a_running_store_raises_no_signal),
+        TEST(a_file_of_another_user_is_not_read),
         TEST(a_deleted_folder_is_made_again),
         TEST(a_full_disk_costs_one_line_and_the_store_recovers),
         TEST(a_folder_that_cannot_be_made_leaves_a_cache_in_memory),

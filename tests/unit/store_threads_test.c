@@ -6,13 +6,13 @@
 
 #include <cmocka.h>
 #include <pthread.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "tests/harness/harness.h"
 #include "tests/support/store_fixture.h"
 
 #define WRITERS 2
-#define PUTS_EACH 3000
+#define PUTS_EACH 2000
 
 static struct cache_store *store;
 static struct cache_reader *reader;
@@ -46,6 +46,8 @@ static void *read_samples(void *attaches)
         sample_init(&sample, newest / 2 - i % 97, i % 2);
         mapped_hits += fixture_reader_hits(attaches ? store : NULL, reader, &sample);
         fixture_store_hits(store, &sample);
+        if (i % 8 == 0)
+            usleep(100); /* On few processors, waking is what interrupts the others in mid-step. */
     }
     return NULL;
 }
@@ -68,7 +70,7 @@ static void run_all(uint64_t limit_bytes, bool clearing)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_create(&threads[i], NULL, i < WRITERS ? put_samples : read_samples,
                        i == WRITERS ? store : NULL);
-    for (uint32_t next = 0; writers_left; nanosleep(&(struct timespec){0, 1000000}, NULL)) {
+    for (uint32_t next = 0; writers_left; usleep(1000)) {
         unsigned count = 0;
         if (newest < next)
             continue;

@@ -72,9 +72,7 @@ static void bad_urls_are_refused_with_their_cause(void **state)
 static void password_files_are_read_as_editors_save_them(void **state)
 {
     (void)state;
-    static const char *const forms[] = {"a b", "a b\n", "a b\r\n\r\n",
-                                        "\xef\xbb\xbf"
-                                        "a b\r\n"};
+    static const char *const forms[] = {"a b", "a b\n", "a b\r\n\r\n", "\357\273\277a b\r\n"};
     assert_null(team_address_parse(&address, "redis://localhost?password-file=password"));
     assert_non_null(strstr(team_address_read_password(&address), "does not exist"));
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
