@@ -5,6 +5,7 @@
 
 #include "daemon/compiler/ir/serialize.h"
 #include "daemon/compiler/prepared.h"
+#include "daemon/compiler/reflect/reflect.h"
 #include "daemon/compiler/spirv/spirv.h"
 
 struct compiler {
@@ -63,6 +64,10 @@ static struct bytes emit(struct ir_module *module, shaderd_emit kind)
         return ir_serialize(module);
     case SHADERD_EMIT_SPIRV:
         return spirv_write(module);
+    case SHADERD_EMIT_REFLECT:
+        return reflect_module(module);
+    case SHADERD_EMIT_REFLECT_JSON:
+        return reflect_json(module->job, reflect_module(module).data);
     default:
         job_fail(module->job, SHADERD_INVALID_OPTIONS, "%d is no kind of output", kind);
     }
