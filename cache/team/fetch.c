@@ -10,7 +10,7 @@
 /* With `always`, for a server that is not silent but trickles. */
 #define ALWAYS_WAIT_MS 5000
 #define PROBE_INTERVAL_MS 1000
-#define SLOW_ROUND_TRIP_NS (MAX_WAIT_MS / 2 * NS_PER_MS)
+#define SLOW_ROUND_TRIP_NS (25 * NS_PER_MS)
 #define MAX_LATE_IN_A_ROW 8
 
 /* One command, which outlives its fetch if that runs out of time. */

@@ -204,7 +204,8 @@ def test_a_sound_value_with_a_malformed_result_is_rejected(
                                        tmp_path / "result", text=False).stdout)
         daemon = join()
         assert daemon.compile(modules[0], "--emit", emit) == right
-        assert (daemon.stats()["remote_hits"], daemon.stats()["remote_rejected"]) == (hits, 1 - hits)
+        stats = daemon.stats()
+        assert (stats["remote_hits"], stats["remote_rejected"]) == (hits, 1 - hits)
 
 
 def test_modules_with_one_hash_get_their_own_results(join, tmp_path):
@@ -220,7 +221,8 @@ def test_a_full_server_costs_one_line_and_still_serves(redis, join, modules):
     assert ask(daemon, modules[::-1]) == (COUNT - 10, 0, 0, 10)
     wait_for_uploads(daemon)
     stats = daemon.stats()
-    assert (stats["remote_state"], stats["remote_uploads_dropped"]) == ("uploads refused", COUNT - 10)
+    assert stats["remote_state"] == "uploads refused"
+    assert stats["remote_uploads_dropped"] == COUNT - 10
     assert complaints(daemon) == 1 and "OOM" in daemon.log()
 
 
