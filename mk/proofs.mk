@@ -24,6 +24,7 @@ $(BUILD)/bench/spirv-opt-time: $(BUILD)/obj/tests/bench/peers/spirv_opt_time.o $
 		-lSPIRV-Tools-opt -lSPIRV-Tools
 
 BENCHMARKS += $(BUILD)/bench/compile
+TEST_PROGRAMS += $(BUILD)/bench/compile
 
 .PHONY: benchmarks
 .SECONDEXPANSION:
