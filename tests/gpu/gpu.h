@@ -38,6 +38,7 @@ struct resource {
     VkImage image;
     VkImageView view;
     VkBufferImageCopy region; /* The image's first level. */
+    void *initial;            /* A result's bytes before the run. */
     struct resource *next_result;
 };
 
@@ -71,7 +72,9 @@ struct resource buffer_create(struct job *job, const json_t *description, size_t
 struct resource image_create(struct job *job, const json_t *description, VkImageUsageFlags usage,
                              size_t shift_bytes);
 void results_download(const struct job *job);
-void results_save(struct job *job, const char *path);
+
+/* Returns whether the run changed any of them. */
+bool results_save(struct job *job, const char *path);
 
 /* Makes the pipeline layout, and binds the descriptors and push constants. */
 void descriptors_bind(struct job *job);

@@ -3,8 +3,9 @@
  *   run_shaders [-r] [-t SECONDS] JOBS.json
  *
  * The file holds an array of jobs, which tests/proof/gpu.py describes and writes. -r turns robust
- * access on, and -t limits each job's time. Prints a line a job: its index, then "ok" and the
- * nanoseconds from pipeline creation to the end of the run, or "failed" and why. */
+ * access on, and -t limits each job's time. Prints a line a job: its index, then "wrote" or (if no
+ * result changed) "idle" and the nanoseconds from pipeline creation to the end of the run, or
+ * "failed" and why. */
 #include "tests/gpu/gpu.h"
 
 #include <err.h>
@@ -58,7 +59,7 @@ static bool run_job(void *context, size_t index)
     results_download(&job);
     gpu_submit(job.gpu);
     uint64_t took_ns = clock_now_ns() - start_ns;
-    results_save(&job, text_at(job.description, "output"));
+    bool wrote = results_save(&job, text_at(job.description, "output"));
     gpu_end_job(job.gpu);
 
     /* A layer reports its counts when the device and the instance end. */
@@ -66,7 +67,7 @@ static bool run_job(void *context, size_t index)
         vkDestroyDevice(job.gpu->device, NULL);
         vkDestroyInstance(job.gpu->instance, NULL);
     }
-    printf("%zu\tok\t%" PRIu64 "\n", index, took_ns);
+    printf("%zu\t%s\t%" PRIu64 "\n", index, wrote ? "wrote" : "idle", took_ns);
     return true;
 }
 

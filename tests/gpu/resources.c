@@ -63,6 +63,8 @@ static struct resource note_result(struct job *job, const json_t *description,
                                    struct resource resource)
 {
     if (json_is_true(json_object_get(description, "result"))) {
+        resource.initial =
+            memcpy(allocate(resource.size_bytes, 1), resource.bytes, resource.size_bytes);
         resource.next_result = job->results;
         job->results = memcpy(allocate(1, sizeof resource), &resource, sizeof resource);
     }
@@ -182,18 +184,22 @@ void results_download(const struct job *job)
                                    result->buffer, 1, &result->region);
 }
 
-void results_save(struct job *job, const char *path)
+bool results_save(struct job *job, const char *path)
 {
     FILE *stream = fopen(path, "wbe");
     if (!stream)
         err(1, "%s", path);
+    bool changed = false;
     while (job->results) {
         struct resource *result = job->results;
         if (fwrite(result->bytes, 1, result->size_bytes, stream) != result->size_bytes)
             err(1, "%s", path);
         job->results = result->next_result;
+        changed |= memcmp(result->bytes, result->initial, result->size_bytes) != 0;
+        free(result->initial);
         free(result);
     }
     if (fclose(stream) != 0)
         err(1, "%s", path);
+    return changed;
 }

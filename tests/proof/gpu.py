@@ -42,6 +42,7 @@ class Outcome:
     failure: str = ""
     output: bytes = b""
     nanoseconds: int = 0
+    wrote: bool = False  # Whether the output differs from what the job started with.
 
     @property
     def words(self):
@@ -84,6 +85,6 @@ def run_jobs(jobs, robust=False, limit_s=60, current=False, env=QUICK_AND_REPEAT
         for line in done.stdout.splitlines():
             index, status, detail = line.split("\t")
             outcomes[int(index)] = (Outcome(output=(folder / index).read_bytes(),
-                                            nanoseconds=int(detail))
-                                    if status == "ok" else Outcome(failure=detail))
+                                            nanoseconds=int(detail), wrote=status == "wrote")
+                                    if status != "failed" else Outcome(failure=detail))
         return [outcomes[index] for index in range(len(listed))]
