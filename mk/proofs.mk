@@ -23,9 +23,30 @@ $(BUILD)/bench/spirv-opt-time: $(BUILD)/obj/tests/bench/peers/spirv_opt_time.o $
 	$(LINK) -o $@ $^ -L$(PEERS)/lib -Wl,-rpath,$(abspath $(PEERS))/lib \
 		-lSPIRV-Tools-opt -lSPIRV-Tools
 
-BENCHMARKS += $(BUILD)/bench/compile
-TEST_PROGRAMS += $(BUILD)/bench/compile
+CLIENT_BENCHMARKS := $(BUILD)/bench/interfaces $(BUILD)/bench/variants
+$(CLIENT_BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(HARNESS) $(CLIENT) $(CACHE) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
 
-.PHONY: benchmarks
+BENCHMARKS += $(BUILD)/bench/compile $(CLIENT_BENCHMARKS) \
+	$(if $(PEERS),$(BUILD)/bench/mesa-translate $(BUILD)/bench/spirv-opt-time)
+TEST_PROGRAMS += $(BUILD)/bench/compile
+PROOF_PROGRAMS := $(BUILD)/tests/tools/compile_batch $(BUILD)/tests/gpu/run_shaders
+
+ZINK ?= $(BUILD)/piglit/spirv
+PROGRAM_COUNT ?= 20000
+
+.PHONY: benchmarks bench random-programs differential
 .SECONDEXPANSION:
 benchmarks: $$(BENCHMARKS)
+
+bench: all benchmarks $(PROOF_PROGRAMS)
+	@$(PYTHON) -m tests.bench.suite --zink $(ZINK) $(if $(PUBLISH),--publish) $(SECTIONS)
+
+random-programs: $(PROOF_PROGRAMS)
+	$(PYTHON) -m tests.proof.programs.trial --count $(PROGRAM_COUNT) --keep $(BUILD)/random-programs
+
+differential: $(PROOF_PROGRAMS)
+	$(if $(CORPUS),,$(error Pass CORPUS=DIR, a folder of real modules))
+	$(PYTHON) -m tests.proof.differential.compare $(CORPUS)
+	$(PYTHON) -m tests.proof.differential.compare --specialize $(CORPUS)

@@ -1,6 +1,6 @@
 /* Times `spirv-opt -O` in process, with its validator off.
  *
- *   spirv-opt-time [-d OUT_DIR] [-f FLAG]... INPUT...
+ *   spirv-opt-time [-d OUT_DIR] [-t SECONDS] [-f FLAG]... INPUT...
  *
  * Each FLAG is one of spirv-opt's, and its pass runs before those of -O. Prints a line a file:
  * path, input bytes, best nanoseconds, output bytes, instructions inside the output's functions
@@ -82,16 +82,19 @@ static bool time_input(void *context, size_t index)
 int main(int argc, char **argv)
 {
     struct peer peer = {0};
-    for (int key; (key = getopt(argc, argv, "d:f:")) != -1;) {
+    unsigned limit_s = LIMIT_S;
+    for (int key; (key = getopt(argc, argv, "d:f:t:")) != -1;) {
         if (key == 'd')
             peer.out_dir = optarg;
+        else if (key == 't')
+            limit_s = (unsigned)strtoul(optarg, NULL, 10);
         else if (key == 'f' && peer.flag_count < MAX_FLAGS)
             peer.flags[peer.flag_count++] = optarg;
         else
-            errx(2, "usage: spirv-opt-time [-d OUT_DIR] [-f FLAG]... INPUT...");
+            errx(2, "usage: spirv-opt-time [-d OUT_DIR] [-t SECONDS] [-f FLAG]... INPUT...");
     }
     peer.inputs = input_list_create(argv + optind, (size_t)(argc - optind));
-    isolate(&(struct isolated_work){peer.inputs.count, LIMIT_S, &peer, time_input, report});
+    isolate(&(struct isolated_work){peer.inputs.count, limit_s, &peer, time_input, report});
     input_list_free(&peer.inputs);
     return 0;
 }

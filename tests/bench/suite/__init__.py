@@ -1,0 +1,1 @@
+"""`make bench`: runs every benchmark beside its peer, and reports one table."""

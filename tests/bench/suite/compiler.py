@@ -1,0 +1,92 @@
+"""The sections that time the compiler in process."""
+import pytest
+
+from tests.bench.suite.bench import (MESA, SPIRV_OPT, by_size, column, mesa, ours, paired,
+                                     spirv_opt)
+from tests.bench.suite.rows import Row, size
+from tests.proof import growth as axes
+from tests.proof import ubershader
+
+OPTIMIZED = ("--emit", "spirv", "-O")
+PEER_LIMIT_S = 45
+
+
+def _count(number):
+    return f"{number:,.1f}"
+
+
+def translate(bench):
+    """Translating, in process"""
+    theirs, ir = column(bench.mesa), ours(bench.modules)
+    spirv = column(ours(bench.modules, "--emit", "spirv"))
+    for name, modules in by_size(bench.modules):
+        yield paired(f"SPIR-V to IR, {name}", modules, column(ir), MESA, theirs, goal=10,
+                     chart=f"Translate, {name} shaders, against Mesa")
+        yield paired(f"SPIR-V to SPIR-V, {name}", modules, spirv, MESA, theirs, goal=4)
+    yield Row("Serialized IR, all modules", sum(each.output_bytes for each in ir.values()),
+              "the SPIR-V", sum(each.input_bytes for each in ir.values()), 2, cost=True, unit=size)
+    yield _job_memory("IR", ir)
+
+
+def _job_memory(output, timings):
+    def allowance(timing):
+        return 20 * timing.input_bytes + 1_000_000
+
+    worst = max(timings.values(), key=lambda each: each.memory_bytes / allowance(each))
+    return Row(f"A job's memory for {output}, the worst module", worst.memory_bytes,
+               "20x its input + 1 MB", allowance(worst), 1, cost=True, unit=size)
+
+
+def _optimized_rows(name, modules, mine, theirs, **options):
+    yield paired(f"-O, {name}", modules, column(mine), SPIRV_OPT, column(theirs), goal=100,
+                 **options)
+    yield paired(f"Instructions left, {name}", modules, column(mine, "instructions"), SPIRV_OPT,
+                 column(theirs, "instructions"), goal=1, cost=True, unit=_count)
+
+
+def optimize(bench):
+    """Optimizing, in process"""
+    theirs, mine = bench.spirv_opt, ours(bench.modules, *OPTIMIZED)
+    for name, modules in by_size(bench.modules):
+        yield from _optimized_rows(name, modules, mine, theirs,
+                                   chart=f"Optimize, {name} shaders, against spirv-opt")
+    worst = min(theirs, key=lambda path: theirs[path].ns / mine[path].ns)
+    yield Row("-O, the module with the least lead", mine[worst].ns, SPIRV_OPT, theirs[worst].ns, 1)
+    yield _job_memory("-O", mine)
+
+
+def zink(bench):
+    """Inputs that nothing was tuned to: Zink's SPIR-V of piglit"""
+    everything = sorted(bench.zink.rglob("*.spv"))
+    if not everything:
+        pytest.skip("run `make piglit` first, or pass ZINK=DIR to make")
+    sample = everything[::len(everything) // 2000 + 1]
+    ir, by_mesa = column(ours(sample)), column(mesa(sample))
+    optimized, by_spirv_opt = ours(sample, *OPTIMIZED), spirv_opt(sample, limit_s=PEER_LIMIT_S)
+    for name, modules in by_size(sample):
+        yield paired(f"SPIR-V to IR, {name}", modules, ir, MESA, by_mesa, goal=10)
+        yield from _optimized_rows(name, modules, optimized, by_spirv_opt)
+
+
+def huge(bench):
+    """Inputs that nothing was tuned to: an ubershader ten times the corpus's largest module"""
+    wanted_bytes = 10 * max(path.stat().st_size for path in bench.modules)
+    unit_bytes = ubershader.build(bench.folder / "uber.spv").stat().st_size / ubershader.SWITCHES
+    module = ubershader.build(bench.folder / "huge.spv", int(wanted_bytes / unit_bytes) + 2)
+    name = size(module.stat().st_size)
+    yield Row(f"SPIR-V to IR, {name}", ours([module])[module].ns, MESA,
+              column(mesa([module])).get(module), 10)
+    theirs = column(spirv_opt([module], limit_s=PEER_LIMIT_S))
+    yield Row(f"-O, {name}", ours([module], *OPTIMIZED, "--runs", 3)[module].ns,
+              SPIRV_OPT + ", stopped at" * (not theirs), theirs.get(module, PEER_LIMIT_S * 1e9), 100)
+
+
+def growth(bench):
+    """Ten times the module along one axis; the output that grows worst"""
+    for axis in axes.AXES:
+        small, large = axes.write_pair(axis, bench.folder)
+        timings = {name: column(ours([small, large], "--runs", 3, *flags))
+                   for name, flags in axes.SETTINGS.items()}
+        name, worst = max(timings.items(), key=lambda item: item[1][large] / item[1][small])
+        yield Row(f"{10 * axes.AXES[axis]:,} of {axis.__name__.replace('_', ' ')}: {name}",
+                  worst[large], "a tenth of it", worst[small], 20, cost=True)

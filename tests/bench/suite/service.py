@@ -1,0 +1,88 @@
+"""The sections that time the daemon and its cache."""
+import time
+
+from tests.bench.suite.bench import MESA, by_size, figures
+from tests.bench.suite.rows import Row, size
+from tests.support import program
+
+HITS = {"mapped": "Mapped hit", "mapped_first": "Mapped hit, a process's first on an entry",
+        "handle": "Mapped hit by handle", "socket": "Hit over the socket"}
+
+
+def _load(scenario, count, modules, **options):
+    return figures(program("bench/load"), scenario, count, *modules, **options)
+
+
+def _optimize_all_ns(bench, modules, workers):
+    with bench.daemon("--jobs", workers) as daemon:
+        start = time.perf_counter_ns()
+        daemon.ctl("compile", "-O", "--emit", "spirv", "--out-dir", daemon.folder / "out", *modules)
+        return time.perf_counter_ns() - start
+
+
+def daemon(bench):
+    """The daemon"""
+    accepted = list(bench.mesa)
+    cold = _load("cold", 15, accepted)
+    yield Row(f"Whole corpus, cold, client to cache and back ({len(accepted):,})",
+              cold["cold_best_ns"], f"{MESA}, in process",
+              sum(timing.ns for timing in bench.mesa.values()), 5,
+              chart="Whole corpus through a cold daemon, against Mesa in process")
+    yield Row("Memory when idle after that, beyond the mapped cache", cold["idle_memory_bytes"],
+              "the limit", 8e6, 1, cost=True, unit=size)
+    if large := dict(by_size(bench.modules)).get("large"):
+        one, two = (_load("cold", 15, large, env={"SHADERD_JOBS": workers})["cold_best_ns"]
+                    for workers in (1, 2))
+        yield Row("Two workers, large modules to IR", two, "one worker", one, 1.7)
+        one, two = (min(_optimize_all_ns(bench, large, workers) for _ in range(7))
+                    for workers in (1, 2))
+        yield Row("Two workers, large modules with shaderctl -O", two, "one worker", one, 1.7)
+        flood = _load("flood", 2000, bench.modules)
+        for rank in "p50", "p99":
+            yield Row(f"Urgent small request during a prefetch flood, {rank}",
+                      flood[f"urgent_flood_{rank}_ns"], "an idle daemon",
+                      flood[f"urgent_idle_{rank}_ns"], cost=True)
+
+
+def _hit(bench, *options):
+    return figures(program("bench/hit"), *options, *bench.modules)
+
+
+def cache(bench):
+    """Cache hits, hashing included; the mean for a module"""
+    for name, _ in by_size(bench.modules):
+        found, small = _hit(bench, f"--{name}"), name == "small"
+        for key, measure in HITS.items():
+            goal = {"mapped": 50, "socket": 1.25}.get(key, 0) * small
+            yield Row(f"{measure}, {name}", found[key], "memcached", found["memcached"], goal,
+                      cost=key == "socket",
+                      chart="Cache hit, small shaders, against memcached" * (goal == 50))
+        for key, peer in ("lmdb", "LMDB, unchecked"), ("hash", "the hash alone"):
+            yield Row(f"Mapped hit, {name}", found["mapped"], peer, found[key], cost=True)
+
+
+def scale(bench):
+    """A large or full cache"""
+    for entries in 100_000, 1_000_000:
+        found = _hit(bench, "--small", "--entries", entries)
+        yield Row(f"{entries:,} entries: mapped hit", found["mapped"], "memcached",
+                  found["memcached"])
+        yield Row(f"{entries:,} entries: mapped hits scattered over all", found["mapped_scattered"])
+        limit = ("the limit", 50e6, 1) if entries == 100_000 else ()
+        for key, start in ("start", "start"), ("start_after_crash", "start after a crash"):
+            yield Row(f"{entries:,} entries: {start} to first hit", found[key], *limit, cost=True)
+    empty, full = (_hit(bench, "--small", "--misses", *more) for more in ([], ["--full"]))
+    for key, rank in ("miss", "mean"), ("miss_p99", "p99"):
+        yield Row(f"A miss on a full cache, {rank}", full[key], "an empty cache", empty[key],
+                  cost=True)
+
+
+def team(bench):
+    """The team cache: a cold second daemon, with -O"""
+    found = figures(program("bench/team"), *bench.modules)
+    yield Row("A round trip to Redis", found["round_trip"])
+    yield Row("All large modules", found["large_team"], "no team cache", found["large_alone"])
+    yield Row("All large modules, --remote-always", found["large_team_always"], "no team cache",
+              found["large_alone"])
+    yield Row("The module size from which it pays", found["break_even_bytes"],
+              unit=lambda size_bytes: size(size_bytes) if size_bytes else "never")
