@@ -49,7 +49,7 @@ def source(switches=SWITCHES):
         if index % 2:
             declarations += [f"layout(constant_id = {index}) const uint MODE_{index} = 0;",
                              *(_feature(f"mode_{index}_{mode}", rng) for mode in range(MODES))]
-            cases = " ".join(f"case {mode}: mode_{index}_{mode}(s); break;" for mode in range(MODES))
+            cases = " ".join(f"case {at}: mode_{index}_{at}(s); break;" for at in range(MODES))
             calls.append(f"switch (MODE_{index}) {{ {cases} }}")
         else:
             declarations += [f"layout(constant_id = {index}) const bool USE_{index} = true;",

@@ -36,7 +36,8 @@ def test_a_swapped_branch_is_noticed(tmp_path):
         for merge, branch in zip(instructions, instructions[1:]):
             if (merge.name, branch.name) == ("SelectionMerge", "BranchConditional"):
                 branch.operands[1:3] = reversed(branch.operands[1:3])
-        noticed += Model(spirv.encode(header, instructions), batch.specs).run(batch.words) != expected
+        swapped = Model(spirv.encode(header, instructions), batch.specs)
+        noticed += swapped.run(batch.words) != expected
     assert noticed > BATCH // 3
 
 

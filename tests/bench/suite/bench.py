@@ -46,7 +46,7 @@ def figures(*command, **options):
 def ours(modules, *flags):
     counted = "spirv" in flags
     lines = per_file(program("bench/compile"), *flags, *["-i"] * counted, "--memory", *modules)
-    return {path: Timing(*numbers[:-1], memory_bytes=numbers[-1]) for path, numbers in lines.items()}
+    return {path: Timing(*rest, memory_bytes=peak) for path, (*rest, peak) in lines.items()}
 
 
 def _peer(name, *arguments):

@@ -78,7 +78,8 @@ def huge(bench):
               column(mesa([module])).get(module), 10)
     theirs = column(spirv_opt([module], limit_s=PEER_LIMIT_S))
     yield Row(f"-O, {name}", ours([module], *OPTIMIZED, "--runs", 3)[module].ns,
-              SPIRV_OPT + ", stopped at" * (not theirs), theirs.get(module, PEER_LIMIT_S * 1e9), 100)
+              SPIRV_OPT + ", stopped at" * (not theirs),
+              theirs.get(module, PEER_LIMIT_S * 1e9), 100)
 
 
 def growth(bench):

@@ -3,8 +3,8 @@ import json
 import time
 from statistics import fmean
 
-from tests.bench.suite.bench import (FREEZE, MESA, SPIRV_OPT, by_size, column, figures, ours, paired,
-                                     per_file, spirv_opt)
+from tests.bench.suite.bench import (FREEZE, MESA, SPIRV_OPT, by_size, column, figures, ours,
+                                     paired, per_file, spirv_opt)
 from tests.bench.suite.rows import Row, size
 from tests.proof import gpu, ubershader
 from tests.proof.batch import compile_batch
@@ -13,7 +13,8 @@ from tests.proof.constants import seeded_specs
 from tests.proof.differential.inputs import STAGES, Inputs, Unsupported, with_shader
 from tests.support import find_tool, program, run, vulkan_environment
 
-WAYS = [f"{way}, {state}" for way in ("library", "socket", "shaderctl") for state in ("cold", "warm")]
+WAYS = [f"{way}, {state}" for way in ("library", "socket", "shaderctl")
+        for state in ("cold", "warm")]
 
 
 def _sample(modules, small_count, large_count):
@@ -37,7 +38,8 @@ def _spirv_cross(modules):
 def interfaces(bench):
     """Each output through each interface, one request at a time"""
     sample = _sample(bench.modules, 200, 40)
-    constant = _sample([path for path in bench.modules if seeded_specs(path.read_bytes(), 0)], 60, 8)
+    constant = [path for path in bench.modules if seeded_specs(path.read_bytes(), 0)]
+    constant = _sample(constant, 60, 8)
     outputs = [
         ("IR", "--emit ir", sample, MESA, column(bench.mesa)),
         ("SPIR-V", "--emit spirv", sample, MESA, column(bench.mesa)),
@@ -104,8 +106,8 @@ def _driver_jobs(modules, folder):
                 job = Inputs(reflection, entry, folder, 0).job()
             except Unsupported:
                 continue
-            jobs[path] = [with_shader(job, entry, source.read_bytes(), folder / f"{path.stem}.{side}")
-                          for side, source in enumerate([path, folder / path.name])]
+            jobs[path] = [with_shader(job, entry, each.read_bytes(), folder / f"{path.stem}.{side}")
+                          for side, each in enumerate([path, folder / path.name])]
     return jobs
 
 
@@ -128,7 +130,8 @@ def driver(bench):
                 0, env=daemon.env, launcher=[program("shaderctl"), "run", "-O", "--"])
     for name, modules in by_size(list(jobs)):
         for way, mine in ways.items():
-            yield paired(f"{name.title()}: {way}", modules, mine, "the original", original, cost=True)
+            yield paired(f"{name.title()}: {way}", modules, mine, "the original", original,
+                         cost=True)
 
 
 def layer(bench):

@@ -118,7 +118,9 @@ class Comparison:
         if _same(*self._run([trial], finish=rewrite.forbid_contraction)[0]):
             return CONTRACTION
         (before, after), = self._run([trial], rewrite.define_everything, rewrite.forbid_contraction)
-        return UNDEFINED if _same(before, after) else ROUNDING if _close(before, after) else DIFFERENT
+        if _same(before, after):
+            return UNDEFINED
+        return ROUNDING if _close(before, after) else DIFFERENT
 
     def judge(self, modules):
         """Returns a Trial with its verdict for each compute, vertex and fragment entry point."""

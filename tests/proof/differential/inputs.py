@@ -172,8 +172,7 @@ class Inputs:
         for location, first, type_ in self._locations(self.entry["outputs"]):
             target = targets.setdefault(location, {**self._texels(spirv.scalar_of(type_)),
                                                    "components": 0, "result": True})
-            target["components"] |= ((1 << getattr(type_, "count", 1)) - 1 if type_.kind == "vector"
-                                     else 1) << first
+            target["components"] |= ((1 << (len(spirv.members(type_)) or 1)) - 1) << first
         writes_depth = any(each["built_in"] == "FragDepth" for each in self.entry["built_ins"])
         return {"stages": [gpu.stage(gpu.VERTEX, self._save(self._feeder()))],
                 "targets": [targets.get(at, {}) for at in range(max(targets, default=-1) + 1)],
@@ -181,7 +180,7 @@ class Inputs:
                 "vertices": 3, "instances": 1}
 
     def _value(self, type_):
-        return [self._value(each) for each in spirv.members(type_)] or _random_scalar(self.rng, type_)
+        return list(map(self._value, spirv.members(type_))) or _random_scalar(self.rng, type_)
 
     def _feeder(self):
         """A vertex shader whose one triangle covers the target and feeds every input."""

@@ -136,8 +136,11 @@ class Expressions:
     def shift(self, type_, depth):
         width = scalar_of(type_).width
         amount_type = type_ if self.chance(0.6) else shaped_like(type_, self.scalar_type("int"))
-        amount = (self.masked(amount_type, width - 1, depth) if self.chance(0.4) else
-                  self.splat(amount_type, self.rng.choice([0, width - 1, self.rng.randrange(width)])))
+        if self.chance(0.4):
+            amount = self.masked(amount_type, width - 1, depth)
+        else:
+            places = self.rng.choice([0, width - 1, self.rng.randrange(width)])
+            amount = self.splat(amount_type, places)
         name = self.pick("ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic")
         return self.op(name, type_, self.value(self.either_sign(type_), depth), amount)
 
@@ -188,7 +191,7 @@ class Expressions:
             halves = self.op(self.pick("IAddCarry ISubBorrow UMulExtended"), Struct((U32, U32)),
                              *self.pair(U32, depth))
             return self.op("CompositeExtract", U32, halves, self.rng.randrange(2))
-        operands = self.pair(type_, depth) if name.endswith("Insert") else [self.value(type_, depth)]
+        operands = self.pair(type_, depth) if "Insert" in name else [self.value(type_, depth)]
         if name.startswith("BitField"):
             offset = self.rng.choice([0, self.rng.randrange(32)])
             count = self.rng.choice([0, 32 - offset, self.rng.randint(0, 32 - offset)])
@@ -265,7 +268,8 @@ class Expressions:
         small = self.masked(integer, 7, depth)
         if self.chance(0.5):
             return self.op("ConvertUToF", type_, small)
-        return self.op("ConvertSToF", type_, self.op("ISub", integer, small, self.splat(integer, 4)))
+        centred = self.op("ISub", integer, small, self.splat(integer, 4))
+        return self.op("ConvertSToF", type_, centred)
 
     def selects_any_type(self):
         return self.module.version >= (1, 4)

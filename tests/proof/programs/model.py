@@ -73,7 +73,8 @@ class Model:
         elif name == "Variable":
             self.variables.append((type_, result, operands))
         elif type_:
-            self.globals[result] = self._constant(name.removeprefix("Spec"), type_, result, operands)
+            name = name.removeprefix("Spec")
+            self.globals[result] = self._constant(name, type_, result, operands)
 
     def _constant(self, name, type_, result, operands):
         if name in ("ConstantTrue", "ConstantFalse"):
@@ -210,6 +211,6 @@ def _apply(name, type_, arguments):
             return operations.wide_result(name, type_.members[0].width, a, b)
         case "CopyObject", value:
             return value
-        case "Undef",:
+        case ["Undef"]:
             return filled(type_, None)
     raise NotImplementedError(f"the model lacks Op{name}")
