@@ -15,9 +15,9 @@ const char *status_phrase(shaderd_status status)
     return "unknown status";
 }
 
-/* The length of the printable character at `text`, or 0 if there is none. */
-static size_t printable_length(const unsigned char *text)
+size_t message_printable_length(const char *start)
 {
+    const unsigned char *text = (const unsigned char *)start;
     if (text[0] < 0x80)
         return text[0] >= ' ' && text[0] != 0x7f;
     if (text[0] < 0xc0 || text[0] >= 0xf8)
@@ -36,7 +36,7 @@ static size_t printable_length(const unsigned char *text)
 char *message_clean(char *text)
 {
     for (char *next = text; *next;) {
-        size_t length = printable_length((const unsigned char *)next);
+        size_t length = message_printable_length(next);
         if (length == 0)
             *next++ = '?';
         next += length;

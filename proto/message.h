@@ -3,6 +3,7 @@
 #define PROTO_MESSAGE_H
 
 #include <stdarg.h>
+#include <stddef.h>
 
 #include "proto/public/status.h"
 
@@ -10,6 +11,9 @@
 
 /* The fixed phrase for a status. */
 const char *status_phrase(shaderd_status status);
+
+/* The bytes of the printable character at `start`, or 0 if there is none. */
+size_t message_printable_length(const char *start);
 
 /* Makes `text` one line of printable UTF-8, and returns it: other bytes become '?'. */
 char *message_clean(char *text);

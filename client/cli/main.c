@@ -8,6 +8,7 @@
 /* Name, arguments, job. */
 #define COMMAND_LIST(X)                                                                            \
     X(compile, "INPUT...  ", "compile SPIR-V files and folders")                                   \
+    X(show, "FILE.ir      ", "print serialized IR as text")                                        \
     X(stats, "            ", "show the daemon's hit rate, cache size and timings")                 \
     X(clear, "            ", "empty the cache")                                                    \
     X(stop, "             ", "end the daemon")                                                     \

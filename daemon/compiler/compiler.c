@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "daemon/compiler/ir/print.h"
 #include "daemon/compiler/ir/serialize.h"
 #include "daemon/compiler/prepared.h"
 #include "daemon/compiler/reflect/reflect.h"
@@ -62,6 +63,9 @@ static struct bytes emit(struct ir_module *module, shaderd_emit kind)
     switch (kind) {
     case SHADERD_EMIT_IR:
         return ir_serialize(module);
+    case SHADERD_EMIT_TEXT:
+    case SHADERD_EMIT_DOT:
+        return ir_print(module, kind);
     case SHADERD_EMIT_SPIRV:
         return spirv_write(module);
     case SHADERD_EMIT_REFLECT:

@@ -1,8 +1,8 @@
 /* The layout of serialized IR. Part of shaderd_ir.h.
  *
- * A blob is a header and four arrays: instructions, nodes, operands and edges. Records name each
- * other by index, and index 0 of instructions and of nodes is an all-zero record that means "none".
- * All fields are little-endian. */
+ * A blob is a header and four arrays, back to back: instructions, nodes, operands and edges.
+ * Records name each other by index, and index 0 of instructions and of nodes is an all-zero record
+ * that means "none". All fields are little-endian. */
 #ifndef SHADERD_IR_FORMAT_H
 #define SHADERD_IR_FORMAT_H
 

@@ -45,6 +45,7 @@ ir_ref ir_inst_clone(struct ir_module *module, ir_ref ref)
     memcpy(ir_operands(module, copy), ir_operands(module, ref),
            inst.operand_count * sizeof(uint32_t));
     ir_inst(module, copy)->decorations = inst.decorations;
+    module->scattered |= inst.decorations != 0; /* In a blob, each has a chain of its own. */
     return copy;
 }
 

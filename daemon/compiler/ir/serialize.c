@@ -3,7 +3,7 @@
 #include "daemon/compiler/ir/serialize.h"
 
 #include "daemon/compiler/ir/flow.h"
-#include "proto/key.h"
+#include "proto/ir/blob.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "blobs are written in host order");
 _Static_assert(offsetof(struct ir_inst, node) == sizeof(shaderd_ir_inst), "a common prefix");
@@ -211,9 +211,8 @@ static struct bytes serialize(struct serializer *s)
     write_nodes(s, (shaderd_ir_node *)(blob + header.nodes.offset_bytes),
                 (uint32_t *)(blob + header.edges.offset_bytes));
 
-    const size_t summed = offsetof(shaderd_ir_header, size_bytes);
     *(shaderd_ir_header *)blob = header;
-    ((shaderd_ir_header *)blob)->checksum = hash_bytes(blob + summed, size - summed).low;
+    ((shaderd_ir_header *)blob)->checksum = ir_blob_checksum(blob, size);
     return (struct bytes){blob, size};
 }
 
