@@ -5,6 +5,7 @@
 
 #include "daemon/compiler/ir/print.h"
 #include "daemon/compiler/ir/serialize.h"
+#include "daemon/compiler/ir/validate.h"
 #include "daemon/compiler/prepared.h"
 #include "daemon/compiler/reflect/reflect.h"
 #include "daemon/compiler/spirv/spirv.h"
@@ -46,7 +47,13 @@ void compiler_set_validation(struct compiler *compiler, bool enabled)
 static void end_step(struct compiler *compiler, const char *name)
 {
     job_end_step(&compiler->job);
-    (void)name;
+    if (!compiler->validates)
+        return;
+    if (strcmp(name, "read") == 0)
+        ir_validate_input(&compiler->module);
+    else
+        ir_validate_or_abort(&compiler->module, name);
+    arena_reset(&compiler->job.scratch);
 }
 
 /* What does not depend on specialization values. */

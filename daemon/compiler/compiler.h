@@ -33,7 +33,8 @@ void compiler_trim(struct compiler *compiler);
 /* The most working memory that the last compile used. */
 size_t compiler_peak_bytes(const struct compiler *compiler);
 
-/* Runs the IR validator after every step, and aborts on a complaint. For tests. */
+/* Runs the IR validator after every step, for tests. A complaint about the module as it was read
+ * fails the compile with SHADERD_INVALID_MODULE; a later one prints the IR and aborts. */
 void compiler_set_validation(struct compiler *compiler, bool enabled);
 
 /* Changes whenever any output might. */
