@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *environment_value(const char *name)
@@ -32,6 +33,14 @@ bool user_socket_path(char out[PATH_MAX])
     const char *runtime = folder_variable("XDG_RUNTIME_DIR");
     if (runtime)
         return join(out, runtime, "/shaderd/socket");
+
+    /* A cron job should meet the daemon of its user's session, which has the cache. */
+    char session[32];
+    struct stat folder;
+    snprintf(session, sizeof session, "/run/user/%u", (unsigned)geteuid());
+    if (stat(session, &folder) == 0 && folder.st_uid == geteuid())
+        return join(out, session, "/shaderd/socket");
+
     /* Not $TMPDIR, which differs between one user's processes. */
     return snprintf(out, PATH_MAX, "/tmp/shaderd-%u/socket", (unsigned)geteuid()) > 0;
 }

@@ -11,8 +11,8 @@
 /* The value of an environment variable; NULL if it is unset or empty, or the program is set-uid. */
 const char *environment_value(const char *name);
 
-/* The user's own socket: in $XDG_RUNTIME_DIR/shaderd, or else in /tmp/shaderd-UID. False if the
- * path is too long. */
+/* The user's own socket: in $XDG_RUNTIME_DIR/shaderd, /run/user/UID/shaderd or /tmp/shaderd-UID.
+ * False if the path is too long. */
 bool user_socket_path(char out[PATH_MAX]);
 
 /* $SHADERD_CACHE_DIR, or else shaderd in $XDG_CACHE_HOME or ~/.cache. False if none is known. */

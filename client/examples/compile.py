@@ -15,8 +15,8 @@ import shaderd_pb2 as shaderd
 
 
 def connect() -> socket.socket:
-    runtime = os.environ.get("XDG_RUNTIME_DIR")
-    folder = f"{runtime}/shaderd" if runtime else f"/tmp/shaderd-{os.geteuid()}"
+    runtime = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.geteuid()}"
+    folder = f"{runtime}/shaderd" if os.path.isdir(runtime) else f"/tmp/shaderd-{os.geteuid()}"
     connection = socket.socket(socket.AF_UNIX)
     connection.settimeout(60)
     connection.connect(os.environ.get("SHADERD_SOCKET") or f"{folder}/socket")

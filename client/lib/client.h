@@ -135,6 +135,9 @@ struct link {
     struct frame_writer writer;
     struct frame_descriptors descriptors;
 
+    bool welcomed;
+    unsigned setbacks; /* Launches and connections in a row that brought no Welcome. */
+
     /* While disconnected. */
     uint64_t retry_ns;
     uint64_t grace_end_ns; /* Until then, a daemon that went away may still come back. */

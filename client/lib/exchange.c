@@ -185,6 +185,8 @@ static const char *take_response(shaderd_client *client, struct reply *reply,
     if (response->body_case == SHADERD__RESPONSE__BODY_WELCOME) {
         client->key_seed = key_seed(response->welcome->compiler);
         client->link.workers = response->welcome->workers;
+        client->link.welcomed = true;
+        client->link.setbacks = 0;
     }
 
     struct call *call = call_find(&client->calls, response->id);

@@ -147,17 +147,16 @@ bool launch_has_ended(struct launch *launch)
     ssize_t got = read(launch->pipe, text, sizeof text);
     if (got <= 0)
         return got == 0;
-    size_t room = sizeof launch->output - launch->output_bytes;
-    size_t kept = (size_t)got < room ? (size_t)got : room;
-    memcpy(launch->output + launch->output_bytes, text, kept);
-    launch->output_bytes += kept;
+    for (ssize_t i = 0; i < got && launch->output_bytes < sizeof launch->output; i++)
+        launch->output[launch->output_bytes++] = text[i] == '\n' ? ' ' : text[i];
     return false;
 }
 
 void launch_explain(const struct launch *launch, char reason[MESSAGE_MAX_BYTES])
 {
-    const char *line_end = memchr(launch->output, '\n', launch->output_bytes);
-    int length = (int)(line_end ? (size_t)(line_end - launch->output) : launch->output_bytes);
+    int length = (int)launch->output_bytes;
+    while (length > 0 && launch->output[length - 1] == ' ')
+        length--;
     message_format(reason, "the daemon did not start%s%.*s", length ? ": " : "", length,
                    launch->output);
 }

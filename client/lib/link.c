@@ -15,6 +15,8 @@
 #define GRACE_NS (1000 * NS_PER_MS)
 #define GRACE_RETRY_NS (10 * NS_PER_MS)
 #define MAX_LOSSES 4
+#define MAX_FAILED_LAUNCHES 3
+#define MAX_SETBACKS 20
 #define SEND_BUFFER_BYTES (1 << 20)
 
 enum attempt { CONNECTED, ABSENT, CONGESTED, REFUSED };
@@ -99,6 +101,7 @@ static void greet(shaderd_client *client)
 {
     struct link *link = &client->link;
     link->serial++;
+    link->welcomed = false;
     link->grace_end_ns = 0;
     launch_abandon(&link->launch);
     setsockopt(link->socket, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
@@ -142,6 +145,13 @@ static bool expect_daemon(shaderd_client *client, const char *path, uint64_t now
     return link->launch.pipe >= 0 || launch_start(&link->launch, client->daemon_path, path, reason);
 }
 
+static void give_up(shaderd_client *client, const char *reason)
+{
+    launch_abandon(&client->link.launch);
+    client->link.retry_ns = client->link.setbacks = 0;
+    calls_fail_all(client, SHADERD_UNAVAILABLE, reason);
+}
+
 void client_link_connect(shaderd_client *client, uint64_t now_ns)
 {
     struct link *link = &client->link;
@@ -162,15 +172,16 @@ void client_link_connect(shaderd_client *client, uint64_t now_ns)
         greet(client);
         return;
     }
-    if (attempt == ABSENT && launch_ended)
+    if (attempt == ABSENT && launch_ended) {
         launch_explain(&link->launch, reason);
-    else if (attempt == CONGESTED ||
-             (attempt == ABSENT && expect_daemon(client, path, now_ns, reason)))
+        launch_abandon(&link->launch);
+        if (++link->setbacks < MAX_FAILED_LAUNCHES) /* The winner may have died since. */
+            return;
+    } else if (attempt == CONGESTED ||
+               (attempt == ABSENT && expect_daemon(client, path, now_ns, reason))) {
         return;
-
-    launch_abandon(&link->launch);
-    link->retry_ns = 0;
-    calls_fail_all(client, SHADERD_UNAVAILABLE, reason);
+    }
+    give_up(client, reason);
 }
 
 void client_link_lose(shaderd_client *client)
@@ -178,12 +189,17 @@ void client_link_lose(shaderd_client *client)
     struct link *link = &client->link;
     watch_forget_socket(&client->watch);
     close_socket(link);
-    link->retry_ns = 0;
+
+    /* A dying daemon's socket still takes connections for a moment, and no request is to blame for
+     * losing one of those. */
+    link->retry_ns = link->welcomed ? 0 : monotonic_ns() + GRACE_RETRY_NS;
+    if (!link->welcomed && ++link->setbacks >= MAX_SETBACKS)
+        give_up(client, "what is listening on the socket hangs up without a word");
 
     for (struct call *call; (call = TAILQ_LAST(&client->calls.sent, call_queue));) {
         if (call->acknowledged)
             call_complete(client, call, (shaderd_result){.message = ""});
-        else if (++call->losses >= MAX_LOSSES)
+        else if (link->welcomed && ++call->losses >= MAX_LOSSES)
             call_fail(client, call, SHADERD_CRASHED, "the daemon died on each try at this request");
         else
             call_requeue(&client->calls, call);

@@ -13,6 +13,7 @@
 /* Waking the loop and then the client costs as much as a small compile. So a worker keeps results
  * back while it goes on with the same lane, until modules and results add up to this. */
 #define REPORT_BATCH_BYTES (384u << 10)
+#define OVERDUE_MS 5 /* In case a small module turns out slow, the loop also looks this often. */
 
 /* Lanes are held by the loop, so workers must not run far ahead of it. */
 #define MAX_FINISHED_BYTES (8u << 20)
@@ -150,20 +151,31 @@ static bool start_thread(struct scheduler *scheduler)
     return started;
 }
 
-static void on_finished(uv_async_t *signal)
+static void deliver_finished(struct scheduler *scheduler)
 {
-    struct scheduler *scheduler = signal->data;
     struct job_queue finished = STAILQ_HEAD_INITIALIZER(finished);
     pthread_mutex_lock(&scheduler->lock);
     STAILQ_CONCAT(&finished, &scheduler->finished);
     scheduler->has_news |= scheduler->finished_bytes > MAX_FINISHED_BYTES;
     scheduler->finished_bytes = 0;
+    if (scheduler->running[URGENT] + scheduler->running[PREFETCH] == 0 && !next_lane(scheduler))
+        uv_timer_stop(&scheduler->overdue_timer);
     pthread_mutex_unlock(&scheduler->lock);
 
     for (struct job *job = STAILQ_FIRST(&finished), *next; job; job = next) {
         next = STAILQ_NEXT(job, in_finished);
         job_deliver(scheduler->server, job);
     }
+}
+
+static void on_finished(uv_async_t *signal)
+{
+    deliver_finished(signal->data);
+}
+
+static void on_overdue(uv_timer_t *timer)
+{
+    deliver_finished(timer->data);
 }
 
 bool scheduler_init(struct scheduler *scheduler, struct server *server, unsigned limit)
@@ -174,7 +186,8 @@ bool scheduler_init(struct scheduler *scheduler, struct server *server, unsigned
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         TAILQ_INIT(&scheduler->rotation[priority]);
     STAILQ_INIT(&scheduler->finished);
-    scheduler->finished_signal.data = scheduler;
+    uv_timer_init(&server->loop, &scheduler->overdue_timer);
+    scheduler->finished_signal.data = scheduler->overdue_timer.data = scheduler;
     scheduler->threads = calloc(limit + 1, sizeof *scheduler->threads);
 
     /* With one worker sure to exist, failing to start more only costs speed. */
@@ -218,6 +231,9 @@ void scheduler_dispatch(struct scheduler *scheduler)
     size_t wanted =
         scheduler->running[URGENT] + scheduler->running[PREFETCH] + scheduler->queued_count;
     pthread_mutex_unlock(&scheduler->lock);
+
+    if (wanted > 1 && !uv_is_active((uv_handle_t *)&scheduler->overdue_timer))
+        uv_timer_start(&scheduler->overdue_timer, on_overdue, OVERDUE_MS, OVERDUE_MS);
 
     /* A worker that takes a job wakes the next if there is more. */
     if (runnable)

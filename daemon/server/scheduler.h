@@ -24,6 +24,7 @@ struct lane {
 struct scheduler {
     struct server *server;
     uv_async_t finished_signal;
+    uv_timer_t overdue_timer;
     pthread_t *threads; /* Started as they are needed. */
     unsigned thread_count, limit;
     bool has_news; /* Work may have become runnable since scheduler_dispatch(). */

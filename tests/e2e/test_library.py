@@ -112,11 +112,13 @@ def test_it_tries_the_users_socket_then_the_systems_then_starts_a_daemon():
         serve system --socket /run/shaderd/socket; ask
         serve user; test -S /run/user/shaderd/socket; ask; shaderctl stop; shaderctl stop
         unset XDG_RUNTIME_DIR; ask; stat -c %a /tmp/shaderd-0; shaderctl stop
+        mkdir /run/user/0; XDG_RUNTIME_DIR=/run/user/0 serve session; ask; shaderctl stop
     """)
     done = run(*unshare, "bash", "-c", script, cwd=BUILD, env={
         "SHADERD_SOCKET": None, "SHADERD_CACHE_DIR": "/run/own", "XDG_RUNTIME_DIR": "/run/user"})
     words = [line.split('"')[-2] for line in done.stdout.splitlines() if "cache_dir" in line]
-    assert words == ["/run/system", "/run/user", "/run/own"] and "700" in done.stdout.split()
+    assert words == ["/run/system", "/run/user", "/run/own", "/run/session"]
+    assert "700" in done.stdout.split()
 
 
 def test_the_engine_guide_is_a_program_that_works_with_and_without_a_daemon(tmp_path):

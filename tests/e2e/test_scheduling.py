@@ -75,9 +75,9 @@ def test_a_flood_takes_turns_with_other_clients(script, client, other):
     assert script.trace()[1:7] == ["flood0", "a", "flood1", "flood299", "flood2", "b"]
 
 
-def test_a_finished_result_is_not_kept_back_behind_another_clients_compile(script, client, other):
+def test_a_finished_result_is_not_kept_back_behind_a_slow_compile(script, client):
     first = script.occupy(client)
-    queue(other, [script.gate()])
+    queue(client, [script.gate()])
     script.open(first)
     drain(client, 1)
 

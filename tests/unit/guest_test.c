@@ -1,5 +1,5 @@
 /* libshaderd as a guest in someone else's process, whatever the daemon does. */
-#include <dirent.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
@@ -346,6 +346,23 @@ static void a_peer_that_is_no_daemon_is_named_as_such(void **state)
     close(listener);
 }
 
+static void a_peer_that_only_hangs_up_is_given_up_on(void **state)
+{
+    struct scripted *scripted = *state;
+    int listener = listen_in_its_place(scripted, 8);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        while (close(accept(listener, NULL, NULL)) == 0)
+            continue;
+        _exit(1);
+    }
+    assert_int_equal(status_of(scripted->client, "module", "hangs up"), SHADERD_UNAVAILABLE);
+    kill(child, SIGKILL);
+    child_status(child);
+    close(listener);
+}
+
 static void short_of_descriptors_it_falls_back_to_the_socket(void **state)
 {
     struct scripted *scripted = *state;
@@ -379,6 +396,7 @@ int main(void)
         SCRIPTED_TEST(a_daemon_that_cannot_start_says_why),
         SCRIPTED_TEST(another_users_socket_is_not_trusted),
         SCRIPTED_TEST(a_peer_that_is_no_daemon_is_named_as_such),
+        SCRIPTED_TEST(a_peer_that_only_hangs_up_is_given_up_on),
         SCRIPTED_TEST(short_of_descriptors_it_falls_back_to_the_socket),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
