@@ -4,8 +4,8 @@
 
 #include "client/cli/cli.h"
 
-/* A pack may hold a whole game's shaders. */
-enum { PACK_TIMEOUT_MS = 60 * 60 * 1000 };
+/* An export is one answer, and may hold a whole game's shaders. */
+enum { EXPORT_TIMEOUT_MS = 60 * 60 * 1000 };
 
 static void parse_no_arguments(int argc, char **argv, const char *doc, shaderd_config *config)
 {
@@ -28,21 +28,20 @@ int command_stop(int argc, char **argv, shaderd_config *config)
     return close_client(client, shaderd_daemon_stop(client));
 }
 
-static int transfer_pack(int argc, char **argv, const char *doc, shaderd_config *config,
-                         __typeof__(shaderd_pack_export) *transfer, shaderd_pack_summary *summary)
+static const char *parse_pack_path(int argc, char **argv, const char *doc, shaderd_config *config)
 {
     const struct argp parser = {.args_doc = "PACK", .doc = doc, .children = connection_options};
-    const char *path = parse_one_argument(&parser, argc, argv, config);
-    shaderd_client *client = open_client(config);
-    uint32_t timeout_ms = config->timeout_ms ? config->timeout_ms : PACK_TIMEOUT_MS;
-    return close_client(client, transfer(client, path, timeout_ms, summary));
+    return parse_one_argument(&parser, argc, argv, config);
 }
 
 int command_export(int argc, char **argv, shaderd_config *config)
 {
+    const char *path =
+        parse_pack_path(argc, argv, "Write the cache's sources and options to one file.", config);
+    shaderd_client *client = open_client(config);
     shaderd_pack_summary summary;
-    int status = transfer_pack(argc, argv, "Write the cache's sources and options to one file.",
-                               config, shaderd_pack_export, &summary);
+    uint32_t timeout_ms = config->timeout_ms ? config->timeout_ms : EXPORT_TIMEOUT_MS;
+    int status = close_client(client, shaderd_pack_export(client, path, timeout_ms, &summary));
     if (status == EXIT_OK)
         fprintf(stderr, "%" PRIu64 " exported\n", summary.entries);
     return status;
@@ -50,9 +49,11 @@ int command_export(int argc, char **argv, shaderd_config *config)
 
 int command_import(int argc, char **argv, shaderd_config *config)
 {
+    const char *path =
+        parse_pack_path(argc, argv, "Compile what a pack holds into the cache.", config);
+    shaderd_client *client = open_client(config);
     shaderd_pack_summary summary;
-    int status = transfer_pack(argc, argv, "Compile what a pack holds into the cache.", config,
-                               shaderd_pack_import, &summary);
+    int status = close_client(client, shaderd_pack_import(client, path, 0, &summary));
     if (status != EXIT_OK)
         return status;
     return report_counts(summary.entries - summary.cached - summary.failed, summary.cached,
