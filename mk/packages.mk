@@ -18,7 +18,7 @@ PIGLIT_PACKAGES := piglit libgl1-mesa-dri libegl1 libegl-mesa0 mesa-vulkan-drive
 
 # Newer than Debian's, whose validator rejects modules that are valid today.
 PEER_PACKAGES := spirv-tools=2026.2 spirv-headers=1.4.350.0 mesa-lavapipe=26.2.3 glslang \
-	spirv-cross libvulkan-headers libvulkan-loader
+	libvulkan-headers
 DEFAULT_PEERS := build/peers
 PEERS ?= $(wildcard $(DEFAULT_PEERS))
 export SHADERD_PEERS := $(abspath $(PEERS))
