@@ -6,6 +6,7 @@
 #include "daemon/compiler/ir/print.h"
 #include "daemon/compiler/ir/serialize.h"
 #include "daemon/compiler/ir/validate.h"
+#include "daemon/compiler/opt/specialize.h"
 #include "daemon/compiler/prepared.h"
 #include "daemon/compiler/reflect/reflect.h"
 #include "daemon/compiler/spirv/spirv.h"
@@ -87,6 +88,10 @@ static struct bytes emit(struct ir_module *module, shaderd_emit kind)
 static void run_variant_steps(struct compiler *compiler, const struct options *options,
                               struct compile_output *out)
 {
+    if (options->spec_count || options->flags & SHADERD_FREEZE_SPECS) {
+        opt_specialize(&compiler->module, options);
+        end_step(compiler, "specialize");
+    }
     struct bytes output = emit(&compiler->module, options->emit);
     job_end_step(&compiler->job);
     out->data = output.data;
