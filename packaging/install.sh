@@ -1,5 +1,5 @@
 #!/bin/sh
-# install.sh install|uninstall, with BUILD, VERSION, DESTDIR, PREFIX and LIBDIR in the environment.
+# install.sh install|uninstall, with the variables that mk/install.mk sets.
 # Both actions walk the one list below, so they cannot disagree.
 set -eu
 action=$1
@@ -41,7 +41,8 @@ layer_folder=$(realpath -m --relative-to="$DESTDIR$manifests" "$DESTDIR$LIBDIR")
 fill_in() { # TEMPLATE TARGET
     sed -e "s|/usr/bin/shaderd|\"$(escaped "$PREFIX")/bin/shaderd\"|" \
         -e "s|@PREFIX@|$(escaped "$PREFIX")|" -e "s|@LIBDIR@|$(escaped "$LIBDIR")|" \
-        -e "s|@LAYER_FOLDER@|$(escaped "$layer_folder")|" -e "s|@VERSION@|$VERSION|" "$1" >"$2"
+        -e "s|@LAYER_FOLDER@|$(escaped "$layer_folder")|" -e "s|@VERSION@|$VERSION|" \
+        -e "s|@LIBS@|$LIBS|" "$1" >"$2"
 }
 
 template() { # FOLDER FILE...

@@ -1,5 +1,5 @@
 #!/bin/sh
-# build.sh FOLDER, with BUILD, VERSION and MAINTAINER in the environment, writes a .deb there.
+# build.sh FOLDER, with the variables that mk/install.mk sets, writes a .deb there.
 set -eu
 umask 022
 scratch=$(mktemp -d)
@@ -35,7 +35,7 @@ Architecture: $architecture
 Maintainer: $MAINTAINER
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}, init-system-helpers (>= 1.52)
-Suggests: libvulkan1, libprotobuf-c-dev
+Suggests: libvulkan1, libprotobuf-c-dev, libzstd-dev
 Section: devel
 Priority: optional
 Description: SPIR-V compilation daemon with a shared cache
