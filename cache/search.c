@@ -100,8 +100,9 @@ static bool result_is_intact(const struct search *search, cache_location locatio
 
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    uint64_t stamp =
-        record->header.seal ^ ((uint64_t)search->index->trust_epoch << 32 | (uint32_t)now.tv_sec);
+    uint64_t moment = (uint64_t)search->index->trust_epoch << 32 | (uint32_t)now.tv_sec;
+    /* The multiplier tells daemons apart: between two of them nobody watched the folder. */
+    uint64_t stamp = record->header.seal ^ search->index->multiplier ^ moment;
     _Atomic uint64_t *memory = verified_slot(search, location);
     if (atomic_load_explicit(memory, memory_order_relaxed) == stamp)
         return true;

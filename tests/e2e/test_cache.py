@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from tests.support import program, wait_until
-from tests.support.cache import CheckingClient, ask, colliding_modules, numbered_modules
+from tests.support import find_tool, program, run, wait_until
+from tests.support.cache import CheckingClient, Origins, ask, colliding_modules, numbered_modules
 
 
 def disk_bytes(folder):
@@ -197,3 +197,39 @@ def test_the_socket_serves_where_the_index_cannot_be_shared(start_daemon, tmp_pa
 def test_a_second_daemon_on_the_folder_is_refused(daemon, sandbox):
     done = daemon.run(program("shaderd"), "--socket", sandbox / "second", status=1)
     assert f"another daemon is using the cache in {daemon.cache_dir}" in done.stderr
+
+
+SMALL_DISK = """
+    mount -t tmpfs -o size=200k tmpfs "$SHADERD_CACHE_DIR" || exit 77
+    for mode in rw ro; do
+        mount -o remount,bind,$mode "$SHADERD_CACHE_DIR" || exit 77
+        "$1" & daemon=$!
+        until [ -S "$SHADERD_SOCKET" ] && "$2" stats >/dev/null; do
+            kill -0 $daemon || exit 1
+            sleep 0.01
+        done
+        # Filled slowly, so that some of it fits.
+        for module in "$4"/?.spv; do "$2" compile -o /dev/null "$module" || exit 1; done
+        printf '\\n\\n' | "$3" rounds "$4"; status=$?
+        kill $daemon && wait $daemon && [ $status = 0 ] || exit 1
+    done
+"""
+
+
+def test_a_disk_that_is_really_full_and_then_read_only(sandbox, tmp_path):
+    namespace = [find_tool("unshare"), "--map-root-user", "--mount"]
+    if run(*namespace, "true", status=None).returncode:
+        pytest.skip("this system allows no mount namespace")
+    numbered_modules(tmp_path, 100)
+    (sandbox / "cache").mkdir()
+    done = run(*namespace, "sh", "-c", SMALL_DISK, "sh", program("shaderd"), program("shaderctl"),
+               program("tests/tools/cache_client"), tmp_path, status=None,
+               env={"SHADERD_DAEMON": "/bin/false"})
+    if done.returncode == 77:
+        pytest.skip("this system allows no mounts in a namespace")
+    assert done.returncode == 0, done.stderr
+    full, full_again, read_only, read_only_again = (
+        Origins(*map(int, line.split())) for line in done.stdout.splitlines())
+    assert (full.compiled, full_again.compiled, read_only_again.compiled) == (90, 0, 0)
+    assert read_only.mapped >= 9 and read_only.compiled > 0
+    assert done.stderr.count("No space left") == done.stderr.count("Read-only file system") == 1

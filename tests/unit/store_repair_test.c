@@ -261,6 +261,18 @@ static void damage_under_a_running_store_is_noticed(void **state)
     expect_entries(0);
 }
 
+static void a_reader_checks_again_after_a_restart(void **state)
+{
+    (void)state;
+    open_store();
+    assert_int_equal(fixture_count_hits(store, reader, 0, COUNT), COUNT);
+    close_store();
+    for (unsigned number = 0; number < COUNT; number++)
+        flip(&segment, extent_of(2 * number + 1).data_end - 1);
+    open_store();
+    expect_entries(0);
+}
+
 static void a_cut_under_a_running_store_raises_no_signal(void **state)
 {
     (void)state;
@@ -339,6 +351,7 @@ int main(void)
         TEST(records_inside_a_source_are_not_taken_for_records),
         TEST(a_crash_during_eviction_leaves_no_duplicates),
         TEST(damage_under_a_running_store_is_noticed),
+        TEST(a_reader_checks_again_after_a_restart),
         TEST(a_cut_under_a_running_store_raises_no_signal),
         TEST(a_file_of_another_user_is_not_read),
         TEST(a_deleted_folder_is_made_again),
