@@ -78,7 +78,7 @@ template "$PREFIX/share/man/man1" docs/man/*.1
 template "$PREFIX/share/man/man3" docs/man/*.3
 place "$PREFIX/share/bash-completion/completions/shaderctl" install -m 644 packaging/completion.bash
 place "$PREFIX/share/bash-completion/completions/shaderd" ln -s shaderctl
-copy 644 "$PREFIX/share/doc/shaderd" LICENSE CHANGELOG.md docs/*.md
+copy 644 "$PREFIX/share/doc/shaderd" LICENSE CHANGELOG.md docs/*.*
 
 if [ "$action" = uninstall ]; then
     for folder in include/shaderd share/shaderd share/doc/shaderd; do

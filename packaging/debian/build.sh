@@ -24,7 +24,11 @@ echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 echo "libshaderd ${VERSION%%.*} shaderd (>= $VERSION)" >"$root/DEBIAN/shlibs"
 (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 
-# dpkg-shlibdeps wants to be in a source package.
+# dpkg-shlibdeps wants to be in a source package, and to see no static program.
+for file; do
+    shift
+    if readelf --dynamic "$file" | grep -q NEEDED; then set -- "$@" "$file"; fi
+done
 touch "$scratch/debian/control"
 depends=$(cd "$scratch" && dpkg-shlibdeps -O "$@")
 
