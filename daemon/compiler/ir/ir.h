@@ -94,6 +94,8 @@ struct ir_block {
     ir_node_ref dominator;
     uint32_t dominated_first; /* It and the blocks it dominates take this run of numbers. */
     uint32_t dominated_count; /* 0 if it is unreachable. */
+
+    uint32_t depth; /* In the dominator tree, from 1. Only the optimizer sets it, as it builds. */
 };
 
 /* Beyond the rules of the serialized form, these hold, so that any IR can be written as SPIR-V:
