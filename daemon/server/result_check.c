@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "proto/ir/blob.h"
+
 #define SPIRV_HEADER_WORDS 5
 
 static bool is_spirv(const uint32_t *words, size_t size_bytes)
@@ -20,13 +22,16 @@ static bool is_spirv(const uint32_t *words, size_t size_bytes)
 bool result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes)
 {
     switch (emit) {
+    case SHADERD_EMIT_IR:
+        return !ir_blob_problem(data, size_bytes);
+    case SHADERD_EMIT_REFLECT:
+        return reflection_is_well_formed(data, size_bytes);
     case SHADERD_EMIT_SPIRV:
         return is_spirv(data, size_bytes);
     case SHADERD_EMIT_TEXT:
     case SHADERD_EMIT_DOT:
     case SHADERD_EMIT_REFLECT_JSON:
         return size_bytes && !memchr(data, '\0', size_bytes);
-    default:
-        return size_bytes;
     }
+    return false;
 }

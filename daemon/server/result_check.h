@@ -9,5 +9,6 @@
 /* Whether bytes from outside have the structure of this kind of result, so that a client can walk
  * them safely. It cannot tell whether they are the right result. `data` is aligned to 8 bytes. */
 bool result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes);
+bool reflection_is_well_formed(const void *data, size_t size_bytes);
 
 #endif

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import corpus, program, run, wait_until
+from tests.support import corpus, glslang, program, run, wait_until
 from tests.support.cache import CheckingClient, ask, colliding_modules, numbered_modules
 from tests.support.redis import Redis
 
@@ -191,7 +191,7 @@ def test_garbage_under_our_keys_is_rejected_and_replaced(redis, join, modules):
     assert ask(join(), modules[:8]).remote == 8
 
 
-@pytest.mark.parametrize("number, emit", [(3, "spirv")])
+@pytest.mark.parametrize("number, emit", [(0, "ir"), (3, "spirv")])
 def test_a_sound_value_with_a_malformed_result_is_rejected(
         redis, join, modules, tmp_path, number, emit):
     first = join()
@@ -235,3 +235,18 @@ def test_a_server_of_another_kind_fails_nothing(join, modules, answer):
             wait_for_state(daemon, "down")
     assert ask(daemon, modules).compiled == COUNT
     assert complaints(daemon) == 1
+
+
+def test_the_structure_check_passes_every_output_and_no_broken_reflection(tmp_path):
+    module = glslang("""#version 450
+        struct Light { vec4 colour[2]; };
+        layout(binding = 0) uniform Scene { Light lights[3]; };
+        layout(location = 0) in vec4 tint;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = tint * lights[1].colour[0]; }""", tmp_path / "a.spv", "frag")
+    assert int(run(program("tests/tools/cache_result_check"), module).stdout) > 50
+
+
+@pytest.mark.plain_build
+def test_the_structure_check_passes_the_corpus():
+    run(program("tests/tools/cache_result_check"), *corpus(), *corpus(sloppy=True))
