@@ -36,7 +36,7 @@ static VkBufferView create_texel_view(struct job *job, const json_t *binding)
 {
     VkBufferViewCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-        .buffer = buffer_create(job, binding, 0).buffer,
+        .buffer = buffer_create(job, binding).buffer,
         .format = number_at(binding, "format"),
         .range = VK_WHOLE_SIZE,
     };
@@ -73,7 +73,7 @@ static struct descriptor create_descriptor(struct job *job, const json_t *bindin
         descriptor.texels = create_texel_view(job, binding);
         break;
     default:
-        descriptor.buffer.buffer = buffer_create(job, binding, 0).buffer;
+        descriptor.buffer.buffer = buffer_create(job, binding).buffer;
         descriptor.buffer.range = VK_WHOLE_SIZE;
     }
     if (usage)
@@ -177,5 +177,5 @@ void descriptors_bind(struct job *job)
     const json_t *push = json_object_get(job->description, "push");
     if (push)
         vkCmdPushConstants(gpu->commands, job->layout, VK_SHADER_STAGE_ALL, 0, gpu->push_bytes,
-                           buffer_create(job, push, 0).bytes);
+                           buffer_create(job, push).bytes);
 }

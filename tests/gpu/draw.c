@@ -41,7 +41,7 @@ static void begin_feedback(struct job *job, const json_t *buffers)
     PFN_vkCmdBindTransformFeedbackBuffersEXT bind_buffers =
         DEVICE_FUNCTION(gpu, vkCmdBindTransformFeedbackBuffersEXT);
     for (uint32_t i = 0; i < json_array_size(buffers); i++) {
-        struct resource resource = buffer_create(job, json_array_get(buffers, i), 0);
+        struct resource resource = buffer_create(job, json_array_get(buffers, i));
         bind_buffers(gpu->commands, i, 1, &resource.buffer, &(VkDeviceSize){0}, NULL);
     }
     DEVICE_FUNCTION(gpu, vkCmdBeginTransformFeedbackEXT)(gpu->commands, 0, 0, NULL, NULL);
@@ -58,7 +58,7 @@ void draw(struct job *job)
 
     graphics_pipeline_bind(job);
     for (uint32_t i = 0; i < json_array_size(attributes); i++) {
-        struct resource resource = buffer_create(job, json_array_get(attributes, i), 0);
+        struct resource resource = buffer_create(job, json_array_get(attributes, i));
         vkCmdBindVertexBuffers(gpu->commands, i, 1, &resource.buffer, &(VkDeviceSize){0});
     }
     begin_rendering(job, targets);

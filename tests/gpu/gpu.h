@@ -10,6 +10,9 @@
 enum { MAX_SETS = 8, MAX_TARGETS = 8, MAX_ATTRIBUTES = 32, PUSH_BYTES = 256 };
 enum { IMAGE_SIDE = 16, VERTEX_STRIDE = 32 };
 
+/* In a job with a heap, 64 bits of data with this upper half are an offset into it. */
+#define HEAP_TAG 0x7ff9add2u
+
 #define CHECK(call) gpu_check((call), #call)
 #define DEVICE_FUNCTION(gpu, name) ((PFN_##name)vkGetDeviceProcAddr((gpu)->device, #name))
 
@@ -50,7 +53,8 @@ struct job {
     VkDescriptorSetLayout set_layouts[MAX_SETS];
     uint32_t set_count;
     VkPushConstantRange push_range;
-    struct resource *results; /* What the shader may have written, latest first. */
+    VkDeviceAddress heap_address; /* Of the job's "heap", or 0. */
+    struct resource *results;     /* What the shader may have written, latest first. */
 };
 
 void gpu_check(VkResult result, const char *call);
@@ -67,8 +71,9 @@ void gpu_end_job(struct gpu *gpu);
 uint32_t number_at(const json_t *object, const char *key);
 const char *text_at(const json_t *object, const char *key);
 
-/* Fills the buffer by repeating the file that "data" names, turned by `shift_bytes`. */
-struct resource buffer_create(struct job *job, const json_t *description, size_t shift_bytes);
+/* Each is filled by repeating the file that "data" names; an image from `shift_bytes` into it. */
+struct resource buffer_create(struct job *job, const json_t *description);
+void heap_create(struct job *job, const json_t *description);
 struct resource image_create(struct job *job, const json_t *description, VkImageUsageFlags usage,
                              size_t shift_bytes);
 void results_download(const struct job *job);

@@ -50,6 +50,9 @@ static bool run_job(void *context, size_t index)
     job.bind_point = groups ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
 
     gpu_begin_job(job.gpu);
+    const json_t *heap = json_object_get(job.description, "heap");
+    if (heap)
+        heap_create(&job, heap);
     descriptors_bind(&job);
     uint64_t start_ns = clock_now_ns();
     if (groups)

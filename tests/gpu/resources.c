@@ -19,7 +19,10 @@ static VkDeviceMemory allocate_memory(struct gpu *gpu, VkMemoryRequirements need
         if (++type == properties.memoryTypeCount)
             errx(1, "the device has no fitting memory");
 
+    VkMemoryAllocateFlagsInfo flags = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                       .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .pNext = &flags,
                                  .allocationSize = needs.size,
                                  .memoryTypeIndex = type};
     VkDeviceMemory memory;
@@ -71,7 +74,27 @@ static struct resource note_result(struct job *job, const json_t *description,
     return resource;
 }
 
-struct resource buffer_create(struct job *job, const json_t *description, size_t shift_bytes)
+static struct resource resolve_addresses(const struct job *job, struct resource resource)
+{
+    uint64_t *values = resource.bytes;
+    for (size_t i = 0; job->heap_address && i < resource.size_bytes / sizeof *values; i++)
+        if (values[i] >> 32 == HEAP_TAG)
+            values[i] = job->heap_address + (uint32_t)values[i];
+    return resource;
+}
+
+void heap_create(struct job *job, const json_t *description)
+{
+    struct resource heap =
+        create_filled(job->gpu, number_at(description, "size"),
+                      VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, text_at(description, "data"), 0);
+    VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                      .buffer = heap.buffer};
+    job->heap_address = vkGetBufferDeviceAddress(job->gpu->device, &info);
+    note_result(job, description, resolve_addresses(job, heap));
+}
+
+struct resource buffer_create(struct job *job, const json_t *description)
 {
     VkBufferUsageFlags usage =
         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
@@ -79,9 +102,9 @@ struct resource buffer_create(struct job *job, const json_t *description, size_t
         VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
     if (job->bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
         usage |= VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT;
-    return note_result(job, description,
-                       create_filled(job->gpu, number_at(description, "size"), usage,
-                                     text_at(description, "data"), shift_bytes));
+    struct resource resource = create_filled(job->gpu, number_at(description, "size"), usage,
+                                             text_at(description, "data"), 0);
+    return note_result(job, description, resolve_addresses(job, resource));
 }
 
 static VkImageCreateInfo describe_image(const json_t *description, VkImageUsageFlags usage)
@@ -184,6 +207,15 @@ void results_download(const struct job *job)
                                    result->buffer, 1, &result->region);
 }
 
+/* Undoes resolve_addresses(), since the heap lies elsewhere in each run. */
+static void hide_addresses(const struct job *job, const struct resource *resource)
+{
+    uint64_t *values = resource->bytes;
+    for (size_t i = 0; job->heap_address && i < resource->size_bytes / sizeof *values; i++)
+        if (values[i] - job->heap_address <= UINT32_MAX)
+            values[i] = (uint64_t)HEAP_TAG << 32 | (values[i] - job->heap_address);
+}
+
 bool results_save(struct job *job, const char *path)
 {
     FILE *stream = fopen(path, "wbe");
@@ -192,10 +224,11 @@ bool results_save(struct job *job, const char *path)
     bool changed = false;
     while (job->results) {
         struct resource *result = job->results;
+        changed |= memcmp(result->bytes, result->initial, result->size_bytes) != 0;
+        hide_addresses(job, result);
         if (fwrite(result->bytes, 1, result->size_bytes, stream) != result->size_bytes)
             err(1, "%s", path);
         job->results = result->next_result;
-        changed |= memcmp(result->bytes, result->initial, result->size_bytes) != 0;
         free(result->initial);
         free(result);
     }

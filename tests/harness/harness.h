@@ -45,7 +45,7 @@ size_t spirv_function_instructions(const uint32_t *words, size_t word_count);
 /* Work on many items, any of which may crash or hang. */
 struct isolated_work {
     size_t count;
-    unsigned limit_s; /* For each item. */
+    unsigned limit_s; /* Of processor time, for each item. */
     void *context;
     bool (*run)(void *context, size_t index);
     void (*report_death)(void *context, size_t index, const char *cause);

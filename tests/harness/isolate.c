@@ -6,8 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* An item that waits instead of working is stopped after this many times its limit. */
+enum { WAITING_FACTOR = 20 };
 
 /* Shared with the child. */
 struct progress {
@@ -18,7 +22,8 @@ struct progress {
 static _Noreturn void run_remaining(const struct isolated_work *work, struct progress *progress)
 {
     for (; progress->next < work->count; progress->next++) {
-        alarm(work->limit_s);
+        setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = work->limit_s}, NULL);
+        alarm(work->limit_s * WAITING_FACTOR);
         progress->failures += !work->run(work->context, progress->next);
         fflush(stdout);
     }
@@ -29,7 +34,8 @@ static const char *cause_of_death(int status)
 {
     if (!WIFSIGNALED(status))
         return "exited";
-    return WTERMSIG(status) == SIGALRM ? "timed out" : strsignal(WTERMSIG(status));
+    int number = WTERMSIG(status);
+    return number == SIGPROF || number == SIGALRM ? "timed out" : strsignal(number);
 }
 
 size_t isolate(const struct isolated_work *work)

@@ -5,7 +5,8 @@ A job is a dict:
     stages      [{stage, path, entry, specs: [{id, size, bits}]}], in pipeline order
     via         "module", "inline" (through pNext) or "object" (a shader object; compute only)
     sets        for each descriptor set, [{binding, type, count, **resource}]
-    push        a buffer resource
+    push        a buffer
+    heap        a buffer for shaders to reach by address; see HEAP_TAG in tests/gpu/gpu.h
     groups      {x, y} for a dispatch. A draw has these instead:
     vertices, instances, attributes [{location, format, **buffer}],
     targets [{components, **image}], depth (an image), feedback [buffers]
@@ -23,6 +24,7 @@ from tests.support import program, run, vulkan_environment
 
 VERTEX, FRAGMENT, COMPUTE = 0x1, 0x10, 0x20
 STORAGE_BUFFER = 7
+HEAP_TAG = 0x7FF9ADD2
 
 # The same work in the same order on every run, and none spent on making shaders fast.
 QUICK_AND_REPEATABLE = {"LP_NUM_THREADS": "0", "GALLIVM_PERF": "nopt"}

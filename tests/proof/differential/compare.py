@@ -28,8 +28,8 @@ UNDEFINED = "same once undefined values are zero"
 ROUNDING = "same but for the last bits of floats"
 COMPARED = (SAME, CONTRACTION, UNDEFINED, ROUNDING, DIFFERENT)
 
-CHUNK_MODULES = 40
-LIMIT_S = 20
+CHUNK_MODULES = 100
+LIMIT_S = 6
 RELATIVE_TOLERANCE = 1e-5
 
 
@@ -108,8 +108,10 @@ class Comparison:
                                  self.folder / f"{index}.{side}.spv", specs)
                      for side, data, specs in (("before", source, trial.specs),
                                                ("after", output, []))]
-        outcomes = gpu.run_jobs(jobs, robust=True, limit_s=LIMIT_S, current=True) if jobs else []
-        return list(zip(outcomes[::2], outcomes[1::2]))
+        befores = gpu.run_jobs(jobs[::2], robust=True, limit_s=LIMIT_S, current=True)
+        worthwhile = [job for job, before in zip(jobs[1::2], befores) if not before.failure]
+        afters = iter(gpu.run_jobs(worthwhile, robust=True, limit_s=5 * LIMIT_S, current=True))
+        return [(before, before if before.failure else next(afters)) for before in befores]
 
     def _explain(self, trial, first):
         (before, after), = self._run([trial])

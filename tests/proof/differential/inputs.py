@@ -23,6 +23,7 @@ PATTERN_ELEMENTS = 61  # An array's contents repeat after this many, which fits 
 RUNTIME_ELEMENTS = 1024
 RUNTIME_DESCRIPTORS = 40
 MAX_BUFFER_BYTES = 1 << 20
+HEAP_REGION_BYTES = 1 << 16
 PUSH_BYTES = 256
 VERTICES, INSTANCES, VERTEX_STRIDE = 12, 2, 32
 
@@ -44,6 +45,7 @@ class Inputs:
     def __init__(self, reflection, entry, folder, seed):
         self.types, self.entry, self.folder = reflection["types"], entry, folder
         self.rng = random.Random(seed)
+        self.heap, self.heap_offsets = bytearray(), {}
 
     def _save(self, data):
         path = self.folder / hashlib.sha1(data).hexdigest()
@@ -79,7 +81,8 @@ class Inputs:
         """Bytes that fit the type's layout. `size` is what its parent gives to it."""
         type_ = self.types[index]
         if type_["kind"] == "pointer":
-            raise Unsupported("needs buffer addresses")
+            address = struct.pack("II", self._heap_offset(type_["element"]), gpu.HEAP_TAG)
+            return address.ljust(size, b"\0")
         if type_["kind"] == "struct":
             data = bytearray(size)
             for member in type_["members"]:
@@ -94,13 +97,26 @@ class Inputs:
         leaf = self._leaf(index)
         return self._scalars(leaf, size * 8 // leaf.width).ljust(size, b"\0")
 
+    def _size(self, index):
+        """With room for a runtime array at the end."""
+        type_ = self.types[index]
+        last = self.types[type_["members"][-1]["type"]] if type_.get("members") else {}
+        stride = last.get("stride", 0) if last.get("length") == 0 else 0
+        size = min(type_.get("size", 8) + stride * RUNTIME_ELEMENTS, MAX_BUFFER_BYTES)
+        return max(16, -(-size // 16) * 16)
+
+    def _heap_offset(self, index):
+        """All pointers to one type point to one place, which has room to be indexed."""
+        if index not in self.heap_offsets:
+            start, size = len(self.heap), self._size(index)
+            repeats = HEAP_REGION_BYTES // size + 1
+            self.heap_offsets[index] = start
+            self.heap += bytes(size * repeats)
+            self.heap[start:start + size * repeats] = self._contents(index, size) * repeats
+        return self.heap_offsets[index]
+
     def _block(self, index, size=None):
-        block = self.types[index]
-        if size is None:
-            last = self.types[block["members"][-1]["type"]] if block["members"] else {}
-            stride = last.get("stride", 0) if last.get("length") == 0 else 0
-            size = min(block["size"] + stride * RUNTIME_ELEMENTS, MAX_BUFFER_BYTES)
-            size = max(16, -(-size // 16) * 16)
+        size = size or self._size(index)
         return {"size": size, "data": self._save(self._contents(index, size))}
 
     def _texels(self, scalar, format_name="UNDEFINED"):
@@ -215,6 +231,8 @@ class Inputs:
         for block in self.entry["push_constants"]:
             if block["used"]:
                 job["push"] = self._block(block["type"], PUSH_BYTES)
+        if self.heap:
+            job["heap"] = {"size": len(self.heap), "data": self._save(self.heap), "result": True}
         by_stage = {"compute": lambda: {"groups": {"x": 2, "y": 2}}, "vertex": self._vertex,
                     "fragment": self._fragment}
         return {**job, **by_stage[self.entry["stage"]]()}
