@@ -7,6 +7,7 @@
 #include "daemon/compiler/ir/serialize.h"
 #include "daemon/compiler/ir/validate.h"
 #include "daemon/compiler/opt/specialize.h"
+#include "daemon/compiler/opt/strip.h"
 #include "daemon/compiler/prepared.h"
 #include "daemon/compiler/reflect/reflect.h"
 #include "daemon/compiler/spirv/spirv.h"
@@ -91,6 +92,10 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
     if (options->spec_count || options->flags & SHADERD_FREEZE_SPECS) {
         opt_specialize(&compiler->module, options);
         end_step(compiler, "specialize");
+    }
+    if (options->flags & SHADERD_STRIP) {
+        opt_strip(&compiler->module);
+        end_step(compiler, "strip");
     }
     struct bytes output = emit(&compiler->module, options->emit);
     job_end_step(&compiler->job);

@@ -35,7 +35,7 @@ typedef enum shaderd_reflect_source {
     SHADERD_REFLECT_SPECIALIZABLE = 1, /* A specialization constant; the value is its default. */
     SHADERD_REFLECT_DERIVED = 2,       /* Computed from such constants, at their defaults. */
     SHADERD_REFLECT_RUNTIME = 3,       /* The length of a runtime array; the value is 0. */
-    SHADERD_REFLECT_UNKNOWN = 4,       /* Undefined, or past 32 bits; the value is 0. */
+    SHADERD_REFLECT_UNKNOWN = 4,       /* Undefined, negative or past 32 bits; the value is 0. */
 } shaderd_reflect_source;
 
 /* An array length, a descriptor count or a workgroup dimension, and what decides it. */

@@ -1,6 +1,8 @@
 /* Specialization constants, and the lengths and sizes that they decide. */
 #include "daemon/compiler/ir/decorations.h"
+#include "daemon/compiler/ir/intern.h"
 #include "daemon/compiler/ir/types.h"
+#include "daemon/compiler/opt/specialize.h"
 #include "daemon/compiler/reflect/reflector.h"
 
 static bool is_plain_spec_constant(unsigned op)
@@ -24,10 +26,12 @@ static void note_spec_constant(struct reflector *reflector, ir_ref ref)
     reflect_read_declared(reflector, ref, &declared, NULL, 0);
     if (declared.values[DECLARED_SPEC_ID] == NONE)
         return;
+    uint32_t type = reflect_type(reflector, ir_type_of(reflector->module, ref));
     *reflect_push(reflector, constants) = (shaderd_reflect_constant){
         .default_bits = declared_default(reflector->module, ref),
         .name = declared.name,
-        .type = ir_type_of(reflector->module, ref),
+        .type = type,
+        .size_bytes = reflect_narrow(reflector->types.items[type].size_bytes),
         .id = declared.values[DECLARED_SPEC_ID],
     };
     reflector->index[ref] = (uint32_t)reflector->constants.count;
@@ -68,52 +72,68 @@ void reflect_note_value(struct reflector *reflector, ir_ref ref)
         reflector->workgroup_size = ref;
 }
 
-void reflect_finish_constants(struct reflector *reflector)
+static void *scratch_copy(struct job *job, const void *data, size_t size_bytes)
 {
-    for (size_t i = 0; i < reflector->constants.count; i++) {
-        shaderd_reflect_constant *constant = &reflector->constants.items[i];
-        constant->type = reflect_type(reflector, constant->type);
-        constant->size_bytes = reflect_narrow(reflector->types.items[constant->type].size_bytes);
-    }
+    return memcpy(job_scratch(job, size_bytes), data, size_bytes);
 }
 
-/* The ordinary constant that a computed one is at the defaults, or 0. */
-static ir_ref evaluate(struct reflector *reflector, ir_ref ref)
+/* Where to read a constant's value. For a computed one that is a copy of the module, specialized
+ * to the defaults, in which every instruction has the same index. */
+static const struct ir_module *with_value_of(struct reflector *reflector, ir_ref ref)
 {
-    (void)reflector;
-    (void)ref;
-    return 0;
+    const struct ir_module *module = reflector->module;
+    struct ir_module *frozen = &reflector->frozen;
+    if (ir_op(module, ref) != OpSpecConstantOp)
+        return module;
+    if (frozen->job)
+        return frozen;
+    *frozen = *module;
+    frozen->inst_capacity = module->inst_count;
+    frozen->operand_capacity = module->operand_count;
+    frozen->insts =
+        scratch_copy(module->job, module->insts, module->inst_count * sizeof *module->insts);
+    frozen->operands = scratch_copy(module->job, module->operands,
+                                    module->operand_count * sizeof *module->operands);
+    frozen->nodes =
+        scratch_copy(module->job, module->nodes, module->node_count * sizeof *module->nodes);
+    ir_intern_forget(frozen);
+    opt_specialize(frozen, &(struct options){.flags = SHADERD_FREEZE_SPECS});
+    return frozen;
 }
 
-static bool read_bits(const struct ir_module *module, ir_ref ref, uint64_t *bits)
+static bool read_count(const struct ir_module *module, ir_ref ref, uint32_t *value)
 {
-    if (!is_plain_spec_constant(ir_op(module, ref)))
-        return ir_constant_bits(module, ref, bits);
-    *bits = declared_default(module, ref);
+    ir_ref type = ir_type_of(module, ref);
+    uint64_t bits;
+    if (is_plain_spec_constant(ir_op(module, ref)))
+        bits = declared_default(module, ref);
+    else if (!ir_constant_bits(module, ref, &bits))
+        return false;
+    if (bits > UINT32_MAX || (ir_type_is_signed(module, type) &&
+                              ir_sign_extend(bits, ir_scalar_width(module, type)) < 0))
+        return false;
+    *value = (uint32_t)bits;
     return true;
 }
 
-/* `value` is what `origin`, or a component of it, comes to. */
+/* `value`, in `module`, is what `origin` or a component of it comes to. */
 static shaderd_reflect_count make_count(const struct reflector *reflector, ir_ref origin,
-                                        ir_ref value)
+                                        const struct ir_module *module, ir_ref value)
 {
     uint32_t decider = decider_of(reflector, origin);
     shaderd_reflect_count count = {.constant = decider && decider != NONE ? decider - 1 : NONE};
-    uint64_t bits;
-    if (!read_bits(reflector->module, value, &bits) || bits > UINT32_MAX) {
+    if (!read_count(module, value, &count.value))
         count.source = SHADERD_REFLECT_UNKNOWN;
-        return count;
-    }
-    count.value = (uint32_t)bits;
-    if (decider)
-        count.source = origin == value ? SHADERD_REFLECT_SPECIALIZABLE : SHADERD_REFLECT_DERIVED;
+    else if (decider)
+        count.source = is_plain_spec_constant(ir_op(reflector->module, origin))
+                           ? SHADERD_REFLECT_SPECIALIZABLE
+                           : SHADERD_REFLECT_DERIVED;
     return count;
 }
 
 shaderd_reflect_count reflect_count_of(struct reflector *reflector, ir_ref value)
 {
-    bool computed = ir_op(reflector->module, value) == OpSpecConstantOp;
-    return make_count(reflector, value, computed ? evaluate(reflector, value) : value);
+    return make_count(reflector, value, with_value_of(reflector, value), value);
 }
 
 /* A component of a constant that lists them, or 0. */
@@ -135,11 +155,10 @@ static ir_ref listed_component(const struct ir_module *module, ir_ref vector, ui
 shaderd_reflect_count reflect_count_of_component(struct reflector *reflector, ir_ref vector,
                                                  uint32_t component)
 {
-    const struct ir_module *module = reflector->module;
-    if (ir_op(module, vector) != OpSpecConstantOp)
-        return reflect_count_of(reflector, listed_component(module, vector, component));
-    return make_count(reflector, vector,
-                      listed_component(module, evaluate(reflector, vector), component));
+    const struct ir_module *module = with_value_of(reflector, vector);
+    ir_ref value = listed_component(module, vector, component);
+    return module == reflector->module ? reflect_count_of(reflector, value)
+                                       : make_count(reflector, vector, module, value);
 }
 
 static bool is_fixed_one(shaderd_reflect_count count)

@@ -59,7 +59,7 @@ static ir_ref held_type(const struct ir_module *module, ir_ref variable)
     return ir_operand_count(module, variable) > 1 ? ir_operand(module, variable, 1) : 0;
 }
 
-/* Types wait for the end of the walk, since working out a length may add globals. */
+/* The types of variables come last, since a forward pointer may lead to a later length. */
 static void read_globals(struct reflector *reflector)
 {
     const struct ir_module *module = reflector->module;
@@ -69,7 +69,6 @@ static void read_globals(struct reflector *reflector)
         else if (ir_type_of(module, ref))
             reflect_note_value(reflector, ref);
     }
-    reflect_finish_constants(reflector);
     for (size_t i = 0; i < reflector->globals.count; i++) {
         struct variable *variable = &reflector->globals.items[i];
         variable->type = reflect_type(reflector, held_type(module, variable->ref));
@@ -120,7 +119,7 @@ static struct bytes assemble(struct reflector *reflector)
     return (struct bytes){blob, size_bytes};
 }
 
-struct bytes reflect_module(struct ir_module *module)
+struct bytes reflect_module(const struct ir_module *module)
 {
     struct reflector reflector = {
         .module = module,

@@ -5,8 +5,8 @@
 #include "daemon/compiler/ir/ir.h"
 #include "proto/public/reflection.h"
 
-/* The structs of proto/public/reflection.h. May add constants to the module. */
-struct bytes reflect_module(struct ir_module *module);
+/* The structs of proto/public/reflection.h. */
+struct bytes reflect_module(const struct ir_module *module);
 
 struct bytes reflect_json(struct job *job, const shaderd_reflection *reflection);
 

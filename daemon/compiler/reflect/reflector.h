@@ -75,7 +75,7 @@ struct placed_variable;
 struct type_frame;
 
 struct reflector {
-    struct ir_module *module;
+    const struct ir_module *module;
     struct job *job;
     size_t record_count, step_count;
     uint32_t walk_count; /* Of walks over the call graph. */
@@ -84,8 +84,8 @@ struct reflector {
      * For a value, one more than the index of the specialization constant that decides it, or NONE
      * if several do. For an execution mode, the next of its function. */
     uint32_t *index;
-    const ir_ref *defaults; /* NULL until a computed constant needs them. */
-    ir_ref workgroup_size;  /* The constant with that built-in, or 0. */
+    struct ir_module frozen; /* All zero until a computed constant needs it. */
+    ir_ref workgroup_size;   /* The constant with that built-in, or 0. */
     bool has_nv_ray_tracing, has_khr_ray_tracing;
 
     VECTOR(struct variable) globals;
@@ -185,10 +185,8 @@ void reflect_read_declared(struct reflector *reflector, ir_ref target, struct de
 
 /* constants.c */
 
-/* Takes every global that is no type or variable, in order. Leaves a constant's type for
- * reflect_finish_constants(). */
+/* Takes every global that is no type or variable, in order. */
 void reflect_note_value(struct reflector *reflector, ir_ref ref);
-void reflect_finish_constants(struct reflector *reflector);
 
 shaderd_reflect_count reflect_count_of(struct reflector *reflector, ir_ref value);
 shaderd_reflect_count reflect_count_of_component(struct reflector *reflector, ir_ref vector,

@@ -211,9 +211,7 @@ static void trace(struct tracer *tracer, ir_ref ref)
         touch(tracer, operands[0], is_handle ? access_of(tracer, ref) : READ, ALL_MEMBERS);
         break;
     }
-    case OpPhi: /* What a back edge brings has already been walked. */
-        if (ir_block_is_loop_header(module, ir_inst(module, ref)->node))
-            touch(tracer, ref, LOST, ALL_MEMBERS);
+    case OpPhi:
         trace_all(tracer, ref, access_of(tracer, ref));
         break;
     case OpFunctionCall:
@@ -233,6 +231,18 @@ static void trace_node(struct tracer *tracer, ir_node_ref node)
     const struct ir_module *module = tracer->module;
     for (ir_ref ref = ir_node(module, node)->last; ref; ref = ir_inst(module, ref)->previous)
         trace(tracer, ref);
+}
+
+/* What a back edge carries is walked before the phi that takes it, so its trail is lost. */
+static void trace_block(struct tracer *tracer, ir_node_ref block)
+{
+    const struct ir_module *module = tracer->module;
+    const struct ir_node *parent = ir_node(module, ir_node(module, block)->parent);
+    if (parent->kind == IR_LOOP && parent->lists[IR_CONTINUING].last == block) {
+        ir_for_each_phi(module, parent->lists[IR_BODY].first, phi)
+            trace_all(tracer, phi, LOST);
+    }
+    trace_node(tracer, block);
 }
 
 /* A variable's initializer, or 0. */
@@ -267,7 +277,7 @@ static void summarize(struct tracer *tracer, struct function *function)
     const struct ir_module *module = tracer->module;
     ir_node_ref last = ir_node_last_block(module, function->node);
     for (ir_node_ref block = last; block; block = ir_block_previous(module, block))
-        trace_node(tracer, block);
+        trace_block(tracer, block);
     trace_node(tracer, function->node);
     record_touched(tracer, function);
 
