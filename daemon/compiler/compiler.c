@@ -3,9 +3,13 @@
 
 #include <stdlib.h>
 
+#include "daemon/compiler/ir/intern.h"
 #include "daemon/compiler/ir/print.h"
 #include "daemon/compiler/ir/serialize.h"
 #include "daemon/compiler/ir/validate.h"
+#include "daemon/compiler/opt/control_flow.h"
+#include "daemon/compiler/opt/dead_code.h"
+#include "daemon/compiler/opt/rebuild.h"
 #include "daemon/compiler/opt/specialize.h"
 #include "daemon/compiler/opt/strip.h"
 #include "daemon/compiler/prepared.h"
@@ -58,13 +62,40 @@ static void end_step(struct compiler *compiler, const char *name)
     arena_reset(&compiler->job.scratch);
 }
 
+/* Runs rounds of the optimizer while they pay. Only a first round lets inlining grow the code. */
+static void optimize(struct compiler *compiler, const struct options *options, bool is_first)
+{
+    enum { MAX_ROUNDS = 3 };
+    struct ir_module *module = &compiler->module;
+    const unsigned passes = ~options->disabled_passes;
+    bool pays = true;
+    for (unsigned round = 0; pays && round < MAX_ROUNDS; round++) {
+        pays = opt_rebuild(module, passes, is_first && round == 0);
+        end_step(compiler, "rebuild");
+        if (passes & SHADERD_PASS_DEAD_CODE) {
+            opt_dead_code(module, DEAD_CODE_UNUSED);
+            end_step(compiler, "dead-code");
+        }
+        if (passes & SHADERD_PASS_CONTROL_FLOW) {
+            bool left_dead_code = opt_control_flow(module);
+            end_step(compiler, "control-flow");
+            if (left_dead_code && !pays && passes & SHADERD_PASS_DEAD_CODE) {
+                opt_dead_code(module, DEAD_CODE_UNUSED);
+                end_step(compiler, "dead-code");
+            }
+        }
+    }
+}
+
 /* What does not depend on specialization values. */
 static void run_shared_steps(struct compiler *compiler, const void *bytes, size_t size_bytes,
                              const struct options *options)
 {
     spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
     end_step(compiler, "read");
-    (void)options;
+    if (options->flags & SHADERD_OPTIMIZE)
+        optimize(compiler, options, true);
+    ir_intern_forget(&compiler->module); /* As a prepared module does. */
 }
 
 static struct bytes emit(struct ir_module *module, shaderd_emit kind)
@@ -92,6 +123,8 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
     if (options->spec_count || options->flags & SHADERD_FREEZE_SPECS) {
         opt_specialize(&compiler->module, options);
         end_step(compiler, "specialize");
+        if (options->flags & SHADERD_OPTIMIZE)
+            optimize(compiler, options, false);
     }
     if (options->flags & SHADERD_STRIP) {
         opt_strip(&compiler->module);

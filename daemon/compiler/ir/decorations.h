@@ -37,6 +37,20 @@ static inline unsigned ir_decoration_flag(uint32_t decoration)
     }
 }
 
+/* An OpCopyObject that says nothing which its operand could not. */
+static inline bool ir_is_plain_copy(const struct ir_inst *inst)
+{
+    return inst->op == OpCopyObject && !(inst->flags & IR_DECORATION_FLAGS & ~IR_RELAXED);
+}
+
+/* Passes replace a value by making it a copy of another. Copies never form a circle. */
+static inline ir_ref ir_behind_copies(const struct ir_module *module, ir_ref value)
+{
+    while (unlikely(ir_is_plain_copy(ir_inst(module, value))))
+        value = ir_operand(module, value, 0);
+    return value;
+}
+
 /* The decoration of the target itself, not of a member, or 0. */
 ir_ref ir_find_decoration(const struct ir_module *module, ir_ref target, SpvDecoration decoration);
 

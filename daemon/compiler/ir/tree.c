@@ -99,3 +99,13 @@ bool ir_if_must_stay_bare(const struct ir_module *module, ir_node_ref node)
     return kind == IR_IF || kind == IR_CASE ||
            (kind == IR_LOOP && branch->parent == target && branch->side == IR_CONTINUING);
 }
+
+bool ir_if_always_jumps(const struct ir_module *module, ir_node_ref node)
+{
+    ir_ref jump = ir_bare_if_jump(module, node);
+    if (!jump)
+        return false;
+    unsigned side = ir_node(module, ir_inst(module, jump)->node)->side;
+    ir_ref condition = ir_operand(module, ir_node(module, node)->first, 0);
+    return ir_op(module, condition) == (side == IR_THEN ? OpConstantTrue : OpConstantFalse);
+}

@@ -86,6 +86,9 @@ ir_ref ir_bare_if_jump(const struct ir_module *module, ir_node_ref node);
 /* Whether SPIR-V has no other way to say this if, so that it must stay bare. */
 bool ir_if_must_stay_bare(const struct ir_module *module, ir_node_ref node);
 
+/* Whether `node` is a bare if whose condition is a constant that takes the jump. */
+bool ir_if_always_jumps(const struct ir_module *module, ir_node_ref node);
+
 /* The value of a case at `index`, of ir_case_value_count(). */
 static inline uint64_t ir_case_value(const struct ir_module *module, ir_ref op_case, uint32_t index)
 {

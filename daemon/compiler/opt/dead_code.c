@@ -2,7 +2,7 @@
  *
  * Control flow is dead until shown otherwise: a construct lives if something inside it or a phi
  * after it does, and then so do the jumps that name it. A store to a local variable lives only if
- * the variable does. Debug instructions keep nothing alive. */
+ * the variable does. Debug instructions keep no code alive. */
 #include "daemon/compiler/opt/dead_code.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
@@ -46,14 +46,24 @@ static void mark_construct_before(struct marker *marker, ir_ref ref)
     mark(marker, ir_node(module, ir_node(module, ir_inst(module, ref)->node)->previous)->first);
 }
 
+static void mark_globals_of(struct marker *marker, ir_ref ref)
+{
+    const struct ir_module *module = marker->module;
+    mark(marker, ir_type_of(module, ref));
+    ir_for_each_ref(module, ref, index)
+        if (ir_inst(module, ir_operand(module, ref, index))->node <= IR_GLOBALS)
+            mark(marker, ir_operand(module, ref, index));
+}
+
 static always_inline void find_root(struct marker *marker, ir_ref ref)
 {
     const struct ir_module *module = marker->module;
     unsigned op = ir_op(module, ref);
-    if (inst_traits(module, ref) & (OP_DELETABLE | OP_LINE) ||
-        ir_inst(module, ref)->flags & IR_DEBUG_INFO)
+    if (inst_traits(module, ref) & (OP_DELETABLE | OP_LINE))
         return;
-    if (op == OpLoad || op == OpStore) {
+    if (ir_inst(module, ref)->flags & IR_DEBUG_INFO) {
+        mark_globals_of(marker, ref);
+    } else if (op == OpLoad || op == OpStore) {
         ir_ref root = pointer_root(module, ir_operand(module, ref, 0));
         if (access_is_volatile(module, ref, root, marker->any_volatile))
             mark(marker, ref);
@@ -123,11 +133,6 @@ static void find_module_roots(struct marker *marker)
     }
 }
 
-static bool is_plain_copy(const struct ir_inst *inst)
-{
-    return inst->op == OpCopyObject && !(inst->flags & IR_DECORATION_FLAGS & ~IR_RELAXED);
-}
-
 static always_inline void mark_operands(struct marker *marker, const struct ir_inst *inst)
 {
     const struct ir_module *module = marker->module;
@@ -136,10 +141,9 @@ static always_inline void mark_operands(struct marker *marker, const struct ir_i
     for (size_t i = 0, count = inst->operand_count; i < count; i++, literals >>= 1) {
         if (literals & 1)
             continue;
-        /* Other passes replace a value by making it a copy. Copies never form a circle. */
-        while (unlikely(is_plain_copy(ir_inst(module, operands[i]))) &&
-               marker->scope == DEAD_CODE_UNUSED)
-            operands[i] = ir_operand(module, operands[i], 0);
+        if (unlikely(ir_op(module, operands[i]) == OpCopyObject) &&
+            marker->scope == DEAD_CODE_UNUSED)
+            operands[i] = ir_behind_copies(module, operands[i]);
         mark(marker, operands[i]);
     }
 }
@@ -211,7 +215,7 @@ static bool outlives_marking(const struct marker *marker, ir_ref ref)
         return false;
     ir_for_each_ref(module, ref, index) {
         ir_ref operand = ir_operand(module, ref, index);
-        if (!marker->live[operand] && ir_inst(module, operand)->node >= IR_GLOBALS)
+        if (!marker->live[operand] && ir_op(module, operand) != OpString)
             return false;
     }
     return marker->live[inst->type];
