@@ -16,10 +16,10 @@ def compile_batch(inputs, out_dir, *flags, emit="spirv"):
     return failures
 
 
-def complaints(folder, target_env="vulkan1.4"):
+def complaints(folder, layout="--scalar-block-layout"):
     """What spirv-val says against the modules below a folder, as {path below it: first line}."""
-    done = run(find_tool("spirv-val", current=True), "--target-env", target_env,
-               "--scalar-block-layout", folder, status=None, timeout=None)
+    done = run(find_tool("spirv-val", current=True), "--target-env", "vulkan1.4", layout, folder,
+               status=None, timeout=None)
     pattern = rf"^error: {re.escape(str(folder))}/(.*?\.spv):(?:\d+:)? *(.*)$"
     found = dict(re.findall(pattern, done.stderr, re.MULTILINE))
     assert bool(found) == bool(done.returncode), done.stderr

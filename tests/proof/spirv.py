@@ -214,10 +214,10 @@ class Module:
         self.decorate(result, "BuiltIn", enum(f"BuiltIn.{name}"))
         return result
 
-    def word_buffer(self):
-        """A storage buffer at set 0, binding 0, whose one member is an array of words."""
-        words = self.declare("TypeRuntimeArray", None, self.type(U32))
-        self.decorate(words, "ArrayStride", 4)
+    def word_buffer(self, element=U32):
+        """A storage buffer at set 0, binding 0: an array of words, or of vectors of them."""
+        words = self.declare("TypeRuntimeArray", None, self.type(element))
+        self.decorate(words, "ArrayStride", 4 * (len(members(element)) or 1))
         block = self.declare("TypeStruct", None, words)
         self.decorate(block, "Block")
         self.decorate(block, "Offset", 0, member=0)

@@ -4,7 +4,7 @@ Every float that is kept is a multiple of 1/2 from -8 to 8, so that a few operat
 are exact even in 16 bits, however a driver fuses or reorders them. The sign of zero is never seen.
 """
 from tests.proof.spirv import (BOOL, F32, GLSL_OPCODES, I32, OPCODES, U32, Array, Float, Int,
-                               Struct, Vector, members, scalar_of, shaped_like)
+                               Matrix, Struct, Vector, members, scalar_of, shaped_like)
 
 UNDEFINED_COMPONENT = 0xFFFFFFFF
 ORDERS = ["LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual"]
@@ -32,6 +32,9 @@ def random_types(rng):
     exotic = [Int(width, sign) for width in (8, 16, 64) for sign in (False, True)]
     scalars = [U32, U32, BOOL, I32, *rng.sample(exotic + [F32] * 3 + [Float(16), Float(64)], 2)]
     types = scalars + [Vector(rng.choice(scalars), rng.randint(2, 4)) for _ in range(2)]
+    if F32 in scalars and rng.random() < 0.5:
+        column = Vector(F32, rng.randint(2, 3))
+        types += [column, Matrix(column, rng.randint(2, 3))]
     types.append(Array(rng.choice(types), rng.randint(1, 4)))
     types.append(Struct(tuple(rng.choice(types) for _ in range(rng.randint(1, 3)))))
     if rng.random() < 0.3:
@@ -93,6 +96,7 @@ class Expressions:
                                             self.integer_function, self.bit_function, self.bitcast],
             "bool": [self.comparison] * 5 + [self.logic] * 2 + [self.reduction],
             "float": [self.exact_float, self.rounded_float] * 2 + [self.converted_float],
+            "matrix": [self.transposition],
         }
         makers = [self.selection, self.extraction, *by_kind.get(scalar_of(type_).kind, [])]
         if members(type_):
@@ -253,12 +257,27 @@ class Expressions:
             result = self.op(name, type_, a, self.splat(type_, self.rng.choice([1, -1, 2, 0.5, 4])))
         elif name != "product":
             result = self.op(name, type_, a, b)
+        elif type_.kind == "vector" and self.chance(0.5):
+            result = self.matrix_product(type_, depth)
         elif type_.kind == "vector":
             result = self.op("VectorTimesScalar", type_, a, self.value(type_.element, depth))
         else:
             result = self.op("Dot", type_, *self.pair(Vector(type_, self.rng.randint(2, 4)), depth))
         rounded = self.glsl(self.pick("Floor Ceil Trunc RoundEven"), type_, result)
         return self.glsl("FClamp", type_, rounded, self.splat(type_, -8), self.splat(type_, 8))
+
+    def matrix_product(self, type_, depth):
+        other = Vector(type_.element, self.rng.randint(2, 3))
+        vector = self.value(other, depth)
+        if self.chance(0.5):
+            matrix = self.value(Matrix(type_, other.count), depth)
+            return self.op("MatrixTimesVector", type_, matrix, vector)
+        matrix = self.value(Matrix(other, type_.count), depth)
+        return self.op("VectorTimesMatrix", type_, vector, matrix)
+
+    def transposition(self, type_, depth):
+        source = Matrix(Vector(type_.element.element, type_.count), type_.element.count)
+        return self.op("Transpose", type_, self.value(source, depth))
 
     def converted_float(self, type_, depth):
         source = self.scalar_type("float")
@@ -276,7 +295,7 @@ class Expressions:
 
     def selection(self, type_, depth):
         any_type = self.selects_any_type()
-        if type_.kind in ("array", "struct") and not any_type:
+        if type_.kind in ("matrix", "array", "struct") and not any_type:
             return self.construction(type_, depth)
         whole = any_type and self.chance(0.5)
         condition = self.value(BOOL if whole else shaped_like(type_, BOOL), depth)

@@ -2,8 +2,8 @@
 from dataclasses import dataclass, replace
 
 from tests.proof.programs.graph import Block, lay_out
-from tests.proof.programs.statements import REGION_WORDS, Statements
-from tests.proof.spirv import BOOL, I32, U32, VOID, Int, literal_words
+from tests.proof.programs.statements import REGION_WORDS, WORD_POINTER, Statements
+from tests.proof.spirv import BOOL, I32, U32, VOID, Int, Pointer, literal_words
 
 MAX_DEPTH = 5
 MAX_LOOP_DEPTH = 3
@@ -34,17 +34,18 @@ class Function(Statements):
         self.signature, self.budget = signature, budget
         self.blocks = []
 
-    def build(self, may_alias=False, must_call=()):
-        """Appends the function to the module, and returns its id."""
+    def build(self, may_alias=False, must_call=(), unset=()):
+        """Appends the function to the module, and returns its id. It starts by giving values to
+        the Private variables in `unset`."""
         function, *parameters = self.module.begin_function(*self.signature[:2])
-        self.begin(parameters, may_alias)
+        self.begin(parameters, may_alias, unset)
         pending = list(must_call)
         while self.block and (self.budget > 0 or pending):
             self.statement(Scope())
             if self.block and pending and self.chance(0.4):
                 self.call(pending.pop())
         if self.block:
-            self.observe_variable()
+            self.observe_any_variable()
             self.observe()
             self.leave_function()
         self.blocks[0].code[:0] = self.prologue
@@ -52,7 +53,7 @@ class Function(Statements):
         self.module.op("FunctionEnd", None)
         return function
 
-    def begin(self, parameters, may_alias):
+    def begin(self, parameters, may_alias, unset):
         self.block = self.new_block()
         self.block.dominators, self.block.reachable = (self.block,), True
         self.blocks.append(self.block)
@@ -65,7 +66,12 @@ class Function(Statements):
                 self.module.decorate(parameter, "Aliased")
         invocation = self.op("Load", U32, self.program.invocation)
         self.region = self.op("IMul", U32, invocation, self.splat(U32, REGION_WORDS))
-        self.keep(U32, self.buffer_load())
+        self.first_word = self.word(self.splat(U32, 1))
+        self.keep(U32, self.op("Load", U32, self.indexed_word()))
+        self.variables = [each for each in self.variables if each not in unset]
+        for private in unset:
+            self.initialize(*private)
+            self.variables.append(private)
         for _ in range(self.rng.randint(1, 3)):
             self.add_local(self.any_type())
 
@@ -91,7 +97,11 @@ class Function(Statements):
         joins = len(block.predecessors)
         if phis and joins and self.chance(0.7 if joins > 1 else 0.08):
             for _ in range(self.rng.randint(1, 2)):
-                self.fill_phi(*self.add_phi(self.any_type()))
+                self.fill_phi(*self.add_phi(self.phi_type()))
+
+    def phi_type(self):
+        pointer = self.program.variable_pointers and self.chance(0.3)
+        return WORD_POINTER if pointer else self.any_type()
 
     def add_phi(self, type_):
         self.keep(type_, self.module.emit(self.block.phis, "Phi", type_))
@@ -127,7 +137,7 @@ class Function(Statements):
         choices = [self.simple_statement] * 8
         if self.budget > 0 and scope.depth < MAX_DEPTH:
             choices += [lambda: self.selection_construct(scope)] * 4
-            choices += [lambda: self.switch(scope)] * 2
+            choices += [lambda: self.switch(scope)] * 2 + [self.guarded_variable]
             choices += [lambda: self.loop(scope)] * 3 * (scope.loop_depth < MAX_LOOP_DEPTH)
         choices += [lambda: self.conditional_exit(scope)] * 2 * bool(scope.exits())
         self.rng.choice(choices)()
@@ -180,6 +190,23 @@ class Function(Statements):
             self.body(scope.nested(own_exits=(merge,)), merge)
         self.enter_merge(merge, header, scope)
 
+    def when(self, condition, action):
+        header, then, merge = self.block, self.new_block(), self.new_block()
+        self.op("SelectionMerge", None, merge.label, 0)
+        self.end_block("BranchConditional", condition, then, merge)
+        self.enter(then, header)
+        action()
+        self.end_block("Branch", merge)
+        self.enter(merge, header)
+
+    def guarded_variable(self):
+        """A variable that is undefined on the paths that do not read it."""
+        type_, condition = self.any_type(), self.condition()
+        variable = self.local(type_)
+        self.when(condition, lambda: self.initialize(Pointer("Function", type_), variable))
+        self.simple_statement()
+        self.when(condition, lambda: self.observe_variable(variable, type_))
+
     def selector(self):
         """Returns a type, a value of it, and the eight numbers that the value can be."""
         type_ = self.rng.choice([U32, I32, Int(64), Int(64, True), self.scalar_type("int")])
@@ -218,7 +245,7 @@ class Function(Statements):
         continuing = header if shape == "single" else self.new_block()
         self.end_block("Branch", header)
         self.enter(header, before, phis=False)
-        phis = [self.add_phi(self.any_type()) for _ in range(self.rng.randint(0, 3))]
+        phis = [self.add_phi(self.phi_type()) for _ in range(self.rng.randint(0, 3))]
         counter.begin_round(before)
         control = self.rng.choice([0, 0, 1, 1, 1, 2])
         loop_merge = "LoopMerge", None, merge.label, continuing.label, control

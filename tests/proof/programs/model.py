@@ -4,6 +4,7 @@ The model only follows branches. It knows nothing of constructs, and shares noth
 compiler or with the way that a program was made, so it can run the compiler's output as well.
 """
 import struct
+from array import array
 
 from tests.proof import spirv
 from tests.proof.programs import operations
@@ -18,7 +19,13 @@ def _thawed(value):
 
 
 def _frozen(value):
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    return tuple(map(_frozen, value)) if isinstance(value, (list, memoryview)) else value
+
+
+def _buffer_view(words, block):
+    """Every variable of the storage buffer is a view of the same words."""
+    count = len(spirv.members(block.members[0].element))
+    return [[words[at:at + count] for at in range(0, len(words), count)] if count else words]
 
 
 class Place:
@@ -39,6 +46,8 @@ class Place:
         if isinstance(value, tuple):
             for index, part in enumerate(value):
                 self.member(index).store(part)
+        elif value is None and isinstance(self.slots, memoryview):
+            raise Undefined("an undefined value was stored to the buffer")
         else:
             self.slots[self.index] = value
 
@@ -108,19 +117,17 @@ class Model:
 
     def run(self, words):
         """Returns the buffer after one workgroup. Invocations must not share words."""
-        buffer = list(words)
+        buffer = memoryview(array("I", words))
         for invocation in range(self.invocations):
             for type_, result, operands in self.variables:
                 if type_.storage == spirv.enum("StorageClass.StorageBuffer"):
-                    self.globals[result] = Place([[buffer]])
+                    self.globals[result] = Place([_buffer_view(buffer, type_.pointee)])
                 elif type_.storage == spirv.enum("StorageClass.Input"):
                     self.globals[result] = Place([invocation])
                 else:
                     self.globals[result] = self._evaluate("Variable", type_, operands, self.globals)
             self._call(self.entry, [])
-        if None in buffer:
-            raise Undefined("an undefined value was stored")
-        return buffer
+        return list(buffer)
 
     def _call(self, function, arguments):
         parameters, labels = self.functions[function]
@@ -207,6 +214,12 @@ def _apply(name, type_, arguments):
             return None if None in vector else {"Any": any, "All": all}[name](vector)
         case "Dot", a, b:
             return operations.dot(type_, a, b)
+        case "Transpose", matrix:
+            return tuple(zip(*matrix))
+        case "MatrixTimesVector", matrix, vector:
+            return tuple(operations.dot(type_.element, row, vector) for row in zip(*matrix))
+        case "VectorTimesMatrix", vector, matrix:
+            return tuple(operations.dot(type_.element, vector, column) for column in matrix)
         case ("IAddCarry" | "ISubBorrow" | "UMulExtended"), a, b:
             return operations.wide_result(name, type_.members[0].width, a, b)
         case "CopyObject", value:

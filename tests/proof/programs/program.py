@@ -5,7 +5,7 @@ from tests.proof.gpu import Spec
 from tests.proof.programs.expressions import (SpecExpressions, random_contents, random_scalar,
                                               random_types)
 from tests.proof.programs.flow import Function
-from tests.proof.programs.statements import REGION_WORDS
+from tests.proof.programs.statements import PAIR, REGION_WORDS
 from tests.proof.spirv import (BOOL, F32, I32, U32, VOID, Float, Int, Module, Pointer, Signature,
                                literal_bits)
 
@@ -36,10 +36,17 @@ class Program:
         self.types = random_types(rng)
         self.invocation = module.built_in("Input", U32, "LocalInvocationIndex")
         self.buffers = [module.word_buffer() for _ in range(rng.choice([1, 1, 2]))]
-        if len(self.buffers) > 1:
-            for buffer in self.buffers:
+        self.pairs = module.word_buffer(PAIR) if rng.random() < 0.25 else None
+        if len(self.buffers) > 1 or self.pairs:
+            for buffer in filter(None, [*self.buffers, self.pairs]):
                 module.decorate(buffer, "Aliased")
-        self.privates = [self._private(rng.choice(self.types)) for _ in range(rng.randint(0, 2))]
+        self.variable_pointers = rng.random() < 0.12
+        if self.variable_pointers:
+            module.capabilities.add("VariablePointers")
+        self.unset_privates = [(Pointer("Private", type_), module.variable("Private", type_))
+                               for type_ in rng.sample(self.types, rng.randint(0, 1))]
+        self.privates = self.unset_privates + [self._private(type_) for type_
+                                               in rng.sample(self.types, rng.randint(0, 1))]
         self.checksum = self._private(U32)[1] if rng.random() < 0.6 else None
         self.constants = []  # (type, id)
         self.specialized_array = None  # (variable, length)
@@ -89,7 +96,8 @@ class Program:
         for _ in range(self.rng.choice([0, 1, 1, 2])):
             self._add_helper()
         main = Function(self, Signature(VOID, ()), self.rng.randint(4, 16))
-        self.module.entry_point(main.build(must_call=self.functions[-1:]), invocations=INVOCATIONS)
+        function = main.build(must_call=self.functions[-1:], unset=self.unset_privates)
+        self.module.entry_point(function, invocations=INVOCATIONS)
         return self.module.to_bytes()
 
 

@@ -6,6 +6,9 @@ from tests.proof.spirv import BOOL, I32, U32, VOID, Int, Pointer, Vector, enum, 
 # the invocation has observed.
 REGION_WORDS = 8
 
+PAIR = Vector(U32, 2)
+WORD_POINTER = Pointer("StorageBuffer", U32)
+
 
 class Statements(Expressions):
     """`self.block` takes the instructions, and `self.prologue` the function's variables."""
@@ -17,6 +20,7 @@ class Statements(Expressions):
         self.prologue = []
         self.variables = list(program.privates)  # (Pointer, id)
         self.region = None  # The index of the invocation's first word.
+        self.first_word = None  # A pointer to its first word of data.
 
     def op(self, name, type_, *operands):
         return self.module.emit(self.block.code, name, type_, *operands)
@@ -38,14 +42,26 @@ class Statements(Expressions):
                                 enum("StorageClass.Function"), *initializer)
 
     def add_local(self, type_):
-        """The variable may be used wherever the current block dominates."""
+        """Call it in the function's first block."""
         if self.chance(0.3):
             variable = self.local(type_, self.constant(type_))
         else:
             variable = self.local(type_)
-            self.op("Store", None, variable, self.value(type_, 1))
+            self.initialize(Pointer("Function", type_), variable)
         self.variables.append((Pointer("Function", type_), variable))
-        return variable
+
+    def initialize(self, pointer, base):
+        """Stores to the whole, or to each member."""
+        parts = members(pointer.pointee)
+        if not parts or self.chance(0.7):
+            self.op("Store", None, base, self.value(pointer.pointee, 1))
+            return
+        for index, part in enumerate(parts):
+            inner = Pointer(pointer.storage, part)
+            self.initialize(inner, self.op("AccessChain", inner, base, self.splat(U32, index)))
+
+    def constant(self, type_):
+        return self.first_word if type_ == WORD_POINTER else super().constant(type_)
 
     def chain(self, pointer, base, path):
         """Follows `path`, but for some indices, which become dynamic."""
@@ -60,11 +76,16 @@ class Statements(Expressions):
             pointer, path = Pointer(pointer.storage, type_), path[cut:]
             base = self.op(self.pick("AccessChain AccessChain InBoundsAccessChain"), pointer, base,
                            *indices)
+            if self.chance(0.05):
+                base = self.op("CopyObject", pointer, base)
+            self.keep(pointer, base)
         return base
 
     def place(self, type_):
         """A pointer to a variable of the type, or to such a part of one. Or None."""
-        choices = [(pointer, base, paths) for pointer, base in self.variables
+        earlier = [(each, id_) for each, id_ in self.block.known()
+                   if each.kind == "pointer" and each != WORD_POINTER] if self.chance(0.3) else []
+        choices = [(pointer, base, paths) for pointer, base in self.variables + earlier
                    if (paths := [[]] if pointer.pointee == type_
                        else paths_to(pointer.pointee, type_))]
         if not choices:
@@ -89,11 +110,35 @@ class Statements(Expressions):
             self.op("CopyMemory", None, target, self.place(type_))
 
     def word(self, offset):
-        return self.op("AccessChain", Pointer("StorageBuffer", U32),
-                       self.rng.choice(self.program.buffers), self.splat(U32, 0),
-                       self.op("IAdd", U32, self.region, offset))
+        return self.op("AccessChain", WORD_POINTER, self.rng.choice(self.program.buffers),
+                       self.splat(U32, 0), self.op("IAdd", U32, self.region, offset))
+
+    def data_pair(self):
+        first = self.op("ShiftRightLogical", U32, self.region, self.splat(U32, 1))
+        offset = self.splat(U32, self.rng.randrange(1, REGION_WORDS // 2))
+        return self.op("AccessChain", Pointer("StorageBuffer", PAIR), self.program.pairs,
+                       self.splat(U32, 0), self.op("IAdd", U32, first, offset))
+
+    def use_pair(self):
+        if self.chance(0.5):
+            self.op("Store", None, self.data_pair(), self.value(PAIR, 1))
+        else:
+            self.record(self.digest(PAIR, self.op("Load", PAIR, self.data_pair())))
 
     def data_word(self):
+        if self.chance(0.25):
+            return self.existing(WORD_POINTER)
+        if self.program.variable_pointers and self.chance(0.2):
+            word = self.op("Select", WORD_POINTER, self.existing(BOOL), self.data_word(),
+                           self.data_word())
+        elif self.program.pairs and self.chance(0.2):
+            word = self.op("AccessChain", WORD_POINTER, self.data_pair(), self.index(2, 0))
+        else:
+            word = self.indexed_word()
+        self.keep(WORD_POINTER, word)
+        return word
+
+    def indexed_word(self):
         if self.chance(0.7):
             return self.word(self.splat(U32, self.rng.randrange(1, REGION_WORDS)))
         return self.word(self.op("IAdd", U32, self.index(REGION_WORDS - 1, 0), self.splat(U32, 1)))
@@ -120,7 +165,7 @@ class Statements(Expressions):
         if type_.kind == "float":
             return self.op("ConvertFToS", U32, self.op("FMul", type_, value, self.splat(type_, 2)))
         if type_.width == 64:
-            return self.digest(Vector(U32, 2), self.op("Bitcast", Vector(U32, 2), value))
+            return self.digest(PAIR, self.op("Bitcast", PAIR, value))
         if type_ == Int(32, type_.signed):
             return value
         return self.op(self.pick("SConvert UConvert"), U32, value)
@@ -136,9 +181,12 @@ class Statements(Expressions):
         type_ = self.any_type()
         self.record(self.digest(type_, self.value(type_, 2)))
 
-    def observe_variable(self):
+    def observe_variable(self, variable, type_):
+        self.record(self.digest(type_, self.op("Load", type_, variable)))
+
+    def observe_any_variable(self):
         pointer, variable = self.rng.choice(self.variables)
-        self.record(self.digest(pointer.pointee, self.op("Load", pointer.pointee, variable)))
+        self.observe_variable(variable, pointer.pointee)
 
     def compute(self):
         self.fresh(self.any_type(), 2)
@@ -175,11 +223,13 @@ class Statements(Expressions):
             self.record(self.digest(signature.result, result))
         for type_, argument in zip(signature.parameters, arguments):
             if type_.kind == "pointer" and self.chance(0.5):
-                self.record(self.digest(type_.pointee, self.op("Load", type_.pointee, argument)))
+                self.observe_variable(argument, type_.pointee)
 
     def simple_statement(self):
         choices = ([self.store] * 5 + [self.observe] * 3 + [self.compute, self.buffer_store] * 2
-                   + [self.observe_variable])
+                   + [self.observe_any_variable])
+        if self.program.pairs:
+            choices.append(self.use_pair)
         if self.program.specialized_array:
             choices.append(self.use_specialized_array)
         if self.program.functions and self.program.spend_call():
