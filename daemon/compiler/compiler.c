@@ -10,6 +10,7 @@
 #include "daemon/compiler/opt/control_flow.h"
 #include "daemon/compiler/opt/dead_code.h"
 #include "daemon/compiler/opt/rebuild.h"
+#include "daemon/compiler/opt/entry.h"
 #include "daemon/compiler/opt/specialize.h"
 #include "daemon/compiler/opt/strip.h"
 #include "daemon/compiler/prepared.h"
@@ -93,6 +94,10 @@ static void run_shared_steps(struct compiler *compiler, const void *bytes, size_
 {
     spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
     end_step(compiler, "read");
+    if (options->entry_name) {
+        opt_select_entry(&compiler->module, options->entry_name, options->entry_stage);
+        end_step(compiler, "entry");
+    }
     if (options->flags & SHADERD_OPTIMIZE)
         optimize(compiler, options, true);
     ir_intern_forget(&compiler->module); /* As a prepared module does. */
