@@ -56,6 +56,9 @@ def test_an_entry_point_keeps_only_what_it_reaches(written_back, tmp_path, debug
         assert re.findall(r"OpExecutionMode %\w+ (\w+)", text) == [mode]
         assert sorted(re.findall(r"%(\w+) = OpVariable \S+ (?!Function)", text)) == variables
         assert sorted(re.findall(r"%([a-z]+)\w* = OpFunction ", text)) == functions
+        if debug == ("-gVS",):
+            described = re.findall(r"DebugGlobalVariable(?: \S+){7} %(?!gl_)([a-z]\w*)", text)
+            assert sorted(described) == variables
 
 
 def test_a_wrong_or_ambiguous_name_gets_the_list(shared_daemon, tmp_path):
@@ -65,6 +68,35 @@ def test_a_wrong_or_ambiguous_name_gets_the_list(shared_daemon, tmp_path):
             ("main:vertex", 'no entry point "main:vertex"; the module has main:fragment, main:c'),
             ("main", 'named "main"; choose one of main:fragment, main:compute')]:
         assert message in shared_daemon.ctl("compile", "--entry", entry, module, status=1).stderr
+
+
+def for_both(text):
+    return "".join(text.replace("NAME", name) for name in "ab")
+
+
+def test_the_older_debug_information_keeps_no_function(written_back, tmp_path):
+    module = assemble("""
+        OpCapability Shader
+        %set = OpExtInstImport "OpenCL.DebugInfo.100"
+        OpMemoryModel Logical GLSL450""" + for_both("""
+        OpEntryPoint GLCompute %NAME "crate::NAME" """) + for_both("""
+        OpExecutionMode %NAME LocalSize 1 1 1""") + """
+        %text = OpString "text"
+        OpName %b "b"
+        %void = OpTypeVoid
+        %procedure = OpTypeFunction %void
+        %source = OpExtInst %void %set DebugSource %text
+        %unit = OpExtInst %void %set DebugCompilationUnit 1 4 %source HLSL
+        %type = OpExtInst %void %set DebugTypeFunction FlagIsPublic %void""" + for_both("""
+        %about_NAME = OpExtInst %void %set DebugFunction %text %type %source 1 1 %unit %text
+            FlagIsPublic 1 %NAME""") + for_both("""
+        %NAME = OpFunction %void None %procedure
+        %start_NAME = OpLabel
+        %scope_NAME = OpExtInst %void %set DebugScope %about_NAME
+        OpReturn
+        OpFunctionEnd"""), tmp_path / "a.spv")
+    text = written_back(module, "--entry", "crate::b")
+    assert text.count("OpFunction ") == 1 and re.search(r"DebugFunction .* %b$", text, re.MULTILINE)
 
 
 def sharing_a_function(names):
@@ -106,14 +138,14 @@ def test_remarks_on_other_entry_points_go_with_them(written_back, tmp_path):
         %void = OpTypeVoid
         %procedure = OpTypeFunction %void
         %uint = OpTypeInt 32 0
-        %zero = OpConstant %uint 0""" + "".join(f"""
-        %{name} = OpFunction %void None %procedure
-        %start_{name} = OpLabel
+        %zero = OpConstant %uint 0""" + for_both("""
+        %NAME = OpFunction %void None %procedure
+        %start_NAME = OpLabel
         OpReturn
-        OpFunctionEnd""" for name in "ab") + "".join(f"""
-        %kernel_{name} = OpExtInst %void %set Kernel %{name} %name_{name}
-        %in_{name} = OpExtInst %void %set ArgumentStorageBuffer %kernel_{name} %zero %zero %zero"""
-                                                     for name in "ab"), tmp_path / "a.spv")
+        OpFunctionEnd""") + for_both("""
+        %kernel_NAME = OpExtInst %void %set Kernel %NAME %name_NAME
+        %in_NAME = OpExtInst %void %set ArgumentStorageBuffer %kernel_NAME %zero %zero %zero"""),
+                      tmp_path / "a.spv")
     text = written_back(module, "--entry", "b")
     assert [text.count(word) for word in ("OpFunction ", " Kernel ", "ArgumentStorage")] == [1] * 3
 

@@ -92,10 +92,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
             argp_error(state, "--emit takes one output");
         options->emit = choose(state, outputs, text);
         break;
-    case KEY_ENTRY:
-        options->entry_name = strsep(&text, ":");
-        options->entry_stage = choose(state, stages, text);
+    case KEY_ENTRY: {
+        char *colon = strrchr(text, ':');
+        options->entry_name = text;
+        if (colon && colon != text && colon[-1] != ':') { /* A name may hold "::". */
+            *colon = '\0';
+            options->entry_stage = choose(state, stages, colon + 1);
+        }
         break;
+    }
     case KEY_SPEC:
         add_spec(state, arguments, text);
         break;

@@ -98,6 +98,52 @@ static void drop_remarks_on_others(struct ir_module *module, ir_ref entry_point)
     }
 }
 
+/* An operand of debug information that named a variable or a function. */
+struct loosened {
+    ir_ref user, target;
+    uint32_t index;
+};
+
+/* Debug information would keep every variable and function that it describes. So each such operand
+ * becomes a DebugInfoNone, as for one that was optimized out, and is put back if its target stays.
+ */
+static void remove_unreached(struct ir_module *module)
+{
+    enum { DEBUG_INFO_NONE = 0, ONLY_THE_NUMBER = 1 << 1 };
+    VECTOR(struct loosened) all = {0};
+    ir_for_each_inst(module, IR_GLOBALS, ref) {
+        if (!(ir_inst(module, ref)->flags & IR_DEBUG_INFO))
+            continue;
+        ir_for_each_ref(module, ref, index) {
+            ir_ref target = ir_operand(module, ref, index);
+            if (!ir_has_trait(module, target, OP_VARIABLE) && ir_op(module, target) != OpFunction)
+                continue;
+            ir_ref none =
+                ir_inst_allocate(module, OpExtInst, ir_type_of(module, ref), 2, ONLY_THE_NUMBER,
+                                 ir_inst(module, ref)->flags & (IR_SET_FLAGS | IR_HAS_RESULT));
+            ir_operands(module, none)[0] = ir_operand(module, ref, 0);
+            ir_operands(module, none)[1] = DEBUG_INFO_NONE;
+            struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, ref));
+            ir_operands(module, ref)[index] = ir_insert(&builder, none);
+            *vector_push(module->job, &all) = (struct loosened){ref, target, index};
+        }
+    }
+
+    opt_dead_code(module, DEAD_CODE_UNREACHED);
+
+    bool *stays = job_scratch_zeroed(module->job, module->node_count);
+    stays[IR_GLOBALS] = true;
+    ir_for_each_function(module, function)
+        stays[function] = true;
+    for (size_t i = 0; i < all.count; i++) {
+        struct loosened each = all.items[i];
+        if (ir_inst(module, each.user)->node && stays[ir_inst(module, each.target)->node]) {
+            ir_inst_remove(module, ir_operand(module, each.user, each.index));
+            ir_operands(module, each.user)[each.index] = each.target;
+        }
+    }
+}
+
 void opt_select_entry(struct ir_module *module, const char *name, shaderd_stage stage)
 {
     ir_ref entry_point = find_entry_point(module, name, stage);
@@ -105,5 +151,5 @@ void opt_select_entry(struct ir_module *module, const char *name, shaderd_stage 
     ir_for_each_inst_safe(module, IR_ENTRY_POINTS, ref)
         if (!belongs_to(module, ref, entry_point))
             ir_inst_remove(module, ref);
-    opt_dead_code(module, DEAD_CODE_UNREACHED);
+    remove_unreached(module);
 }
