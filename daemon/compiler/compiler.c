@@ -7,6 +7,7 @@
 #include "daemon/compiler/ir/print.h"
 #include "daemon/compiler/ir/serialize.h"
 #include "daemon/compiler/ir/validate.h"
+#include "daemon/compiler/lower/lower.h"
 #include "daemon/compiler/opt/control_flow.h"
 #include "daemon/compiler/opt/dead_code.h"
 #include "daemon/compiler/opt/rebuild.h"
@@ -122,6 +123,22 @@ static struct bytes emit(struct ir_module *module, shaderd_emit kind)
     }
 }
 
+static void lower(struct compiler *compiler, uint32_t flags)
+{
+    if (flags & SHADERD_LOWER_SWITCH) {
+        lower_switch(&compiler->module);
+        end_step(compiler, "lower switch");
+    }
+    if (flags & SHADERD_LOWER_CONTINUE) {
+        lower_continue(&compiler->module);
+        end_step(compiler, "lower continue");
+    }
+    if (flags & SHADERD_LOWER_PHIS) {
+        lower_phis(&compiler->module);
+        end_step(compiler, "lower phis");
+    }
+}
+
 static void run_variant_steps(struct compiler *compiler, const struct options *options,
                               struct compile_output *out)
 {
@@ -135,6 +152,7 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
         opt_strip(&compiler->module);
         end_step(compiler, "strip");
     }
+    lower(compiler, options->flags);
     struct bytes output = emit(&compiler->module, options->emit);
     job_end_step(&compiler->job);
     out->data = output.data;
