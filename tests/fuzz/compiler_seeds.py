@@ -1,0 +1,22 @@
+"""The executable cases, each under a few sets of options."""
+import struct
+
+from tests.proof.cases import assemble_cases
+
+OPTIMIZE, STRIP, FREEZE, LOWER = 1, 2, 4, 8 | 16 | 32
+FLAGS = [LOWER, OPTIMIZE, OPTIMIZE | STRIP | FREEZE | LOWER]
+EMIT_KINDS = 6
+
+
+def with_choices(module, number):
+    """Puts compiler_fuzz.c's struct choices in front."""
+    return struct.pack("<BBHBBBBQ", number // len(FLAGS) % EMIT_KINDS, FLAGS[number % len(FLAGS)],
+                       0, number % 5 == 0, 0, number % 7 == 0, number % 4, 3) + module
+
+
+def write_seeds(folder, daemon):
+    sources = folder.parent / "cases"
+    sources.mkdir()
+    modules = [case.module.read_bytes() for case in assemble_cases(sources)]
+    for number in range(len(modules) * len(FLAGS)):
+        (folder / str(number)).write_bytes(with_choices(modules[number // len(FLAGS)], number))
