@@ -31,17 +31,16 @@ static inline bool access_is_ordered(const struct ir_module *module, ir_ref acce
                ~(uint32_t)(SpvMemoryAccessAlignedMask | SpvMemoryAccessNontemporalMask);
 }
 
-/* Whether it must happen just as it is written. `any_volatile` tells whether any global is Volatile
- * or Coherent: which member an access reaches is not worked out. */
+/* Whether memory behind `root` may be Volatile or Coherent, given that some global is. */
+bool root_may_be_volatile(const struct ir_module *module, ir_ref root);
+
+/* Whether it must happen just as it is written. */
 static inline bool access_is_volatile(const struct ir_module *module, ir_ref access, ir_ref root,
-                                      bool any_volatile)
+                                      bool any_volatile_global)
 {
-    if (access_is_ordered(module, access) || ir_inst(module, root)->flags & IR_VOLATILE)
-        return true;
-    if (!any_volatile || is_local_variable(module, root))
-        return false;
-    uint32_t storage = ir_pointer_storage(module, ir_type_of(module, root));
-    return storage != SpvStorageClassUniformConstant && storage != SpvStorageClassPushConstant;
+    return access_is_ordered(module, access) ||
+           ((any_volatile_global || ir_inst(module, root)->flags & IR_VOLATILE) &&
+            root_may_be_volatile(module, root));
 }
 
 /* The traits of an instruction, extended or not. */
