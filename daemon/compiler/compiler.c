@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "daemon/compiler/ir/census.h"
 #include "daemon/compiler/ir/intern.h"
 #include "daemon/compiler/ir/print.h"
 #include "daemon/compiler/ir/serialize.h"
@@ -64,6 +65,11 @@ static void end_step(struct compiler *compiler, const char *name)
     arena_reset(&compiler->job.scratch);
 }
 
+static bool specializes(const struct options *options)
+{
+    return options->spec_count || options->flags & SHADERD_FREEZE_SPECS;
+}
+
 /* Runs rounds of the optimizer while they pay. Only a first round lets inlining grow the code. */
 static void optimize(struct compiler *compiler, const struct options *options, bool is_first)
 {
@@ -91,7 +97,7 @@ static void optimize(struct compiler *compiler, const struct options *options, b
 
 /* What does not depend on specialization values. */
 static void run_shared_steps(struct compiler *compiler, const void *bytes, size_t size_bytes,
-                             const struct options *options)
+                             const struct options *options, bool has_variants)
 {
     spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
     end_step(compiler, "read");
@@ -101,6 +107,10 @@ static void run_shared_steps(struct compiler *compiler, const void *bytes, size_
     }
     if (options->flags & SHADERD_OPTIMIZE)
         optimize(compiler, options, true);
+    if (options->flags & SHADERD_OPTIMIZE && has_variants) {
+        ir_compact(&compiler->module);
+        end_step(compiler, "compact");
+    }
     ir_intern_forget(&compiler->module); /* As a prepared module does. */
 }
 
@@ -142,7 +152,7 @@ static void lower(struct compiler *compiler, uint32_t flags)
 static void run_variant_steps(struct compiler *compiler, const struct options *options,
                               struct compile_output *out)
 {
-    if (options->spec_count || options->flags & SHADERD_FREEZE_SPECS) {
+    if (specializes(options)) {
         opt_specialize(&compiler->module, options);
         end_step(compiler, "specialize");
         if (options->flags & SHADERD_OPTIMIZE)
@@ -170,7 +180,7 @@ shaderd_status compiler_run(struct compiler *compiler, const void *module, size_
 {
     begin(compiler, out);
     if (setjmp(compiler->job.failure) == 0) {
-        run_shared_steps(compiler, module, size_bytes, options);
+        run_shared_steps(compiler, module, size_bytes, options, specializes(options));
         run_variant_steps(compiler, options, out);
     }
     return compiler->job.status;
@@ -183,7 +193,7 @@ shaderd_status compiler_prepare(struct compiler *compiler, const void *module, s
     begin(compiler, out);
     *prepared = NULL;
     if (setjmp(compiler->job.failure) == 0) {
-        run_shared_steps(compiler, module, size_bytes, options);
+        run_shared_steps(compiler, module, size_bytes, options, true);
         *prepared = prepared_module_create(&compiler->module, options);
     }
     return compiler->job.status;

@@ -49,7 +49,7 @@ void ir_require_edges(struct ir_module *module)
         ir_for_each_successor(module, ref, successor)
             module->predecessors[block_of(module, successor)->first_predecessor + index] = ref;
     }
-    module->valid_analyses = IR_EDGES;
+    module->valid_analyses = IR_EDGES | IR_SUCCESSORS;
 }
 
 ir_node_ref ir_common_dominator(const struct ir_module *module, ir_node_ref a, ir_node_ref b)

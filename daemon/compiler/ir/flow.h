@@ -7,6 +7,13 @@
 
 void ir_require_edges(struct ir_module *module);
 
+/* Only each block's order, successor and edge_index. */
+static inline void ir_require_successors(struct ir_module *module)
+{
+    if (!(module->valid_analyses & IR_SUCCESSORS))
+        ir_require_edges(module);
+}
+
 /* Includes the edges. */
 void ir_require_dominance(struct ir_module *module);
 

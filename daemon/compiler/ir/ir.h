@@ -119,7 +119,11 @@ struct ir_node {
     };
 };
 
-enum ir_analysis { IR_EDGES = 1 << 0, IR_DOMINANCE = 1 << 1 };
+enum ir_analysis {
+    IR_EDGES = 1 << 0,
+    IR_DOMINANCE = 1 << 1,
+    IR_SUCCESSORS = 1 << 2, /* The part of the edges that is stored in the blocks themselves. */
+};
 
 struct ir_intern_table {
     ir_ref *slots; /* NULL until the first look-up. */

@@ -2,6 +2,7 @@
  * Otherwise the instructions that are still in a list are numbered afresh. */
 #include "daemon/compiler/ir/serialize.h"
 
+#include "daemon/compiler/ir/census.h"
 #include "daemon/compiler/ir/flow.h"
 #include "proto/ir/blob.h"
 
@@ -11,62 +12,16 @@ _Static_assert(offsetof(struct ir_inst, node) == sizeof(shaderd_ir_inst), "a com
 struct serializer {
     struct ir_module *module;
     bool tolerant;
-    ir_node_ref *nodes; /* By index in the blob. */
-    size_t node_count;
-    uint32_t *node_numbers;
-    uint32_t *inst_numbers; /* NULL if instructions keep their indices. */
-    size_t listed_count, inst_count, operand_count;
+    struct ir_census census; /* Without inst_numbers if instructions keep their indices. */
 
     shaderd_ir_inst *out_insts;
     uint32_t *out_operands;
     size_t next_decoration, next_operand;
 };
 
-static void number_nodes(struct serializer *s)
-{
-    const struct ir_module *module = s->module;
-    s->nodes = job_scratch(module->job, module->node_count * sizeof *s->nodes);
-    s->node_numbers = job_scratch(module->job, module->node_count * sizeof *s->node_numbers);
-    uint32_t count = 0;
-    for (; count <= IR_TRAILER; count++)
-        s->nodes[count] = s->node_numbers[count] = count;
-    for (ir_node_ref node = IR_FUNCTIONS; (node = ir_node_walk(module, IR_FUNCTIONS, node)) != 0;) {
-        s->node_numbers[node] = count;
-        s->nodes[count++] = node;
-    }
-    s->node_count = count;
-}
-
-static void count_decorations(struct serializer *s, ir_ref first)
-{
-    for (ir_ref ref = first; ref; ref = ir_inst(s->module, ref)->decorations) {
-        s->inst_count++;
-        s->operand_count += ir_operand_count(s->module, ref);
-    }
-}
-
-static void number_insts(struct serializer *s)
-{
-    const struct ir_module *module = s->module;
-    s->inst_numbers = job_scratch_zeroed(module->job, module->inst_count * sizeof(uint32_t));
-    s->listed_count = 1;
-    s->inst_count = s->operand_count = 0;
-    for (size_t i = 1; i < s->node_count; i++) {
-        if (ir_node(module, s->nodes[i])->kind == IR_BLOCK)
-            count_decorations(s, ir_node(module, s->nodes[i])->block.decorations);
-        ir_for_each_inst(module, s->nodes[i], ref) {
-            s->inst_numbers[ref] = (uint32_t)s->listed_count++;
-            s->operand_count += ir_operand_count(module, ref);
-            count_decorations(s, ir_inst(module, ref)->decorations);
-        }
-    }
-    s->next_decoration = s->listed_count;
-    s->inst_count += s->listed_count;
-}
-
 static uint32_t renumbered(const struct serializer *s, ir_ref ref)
 {
-    uint32_t number = s->inst_numbers[ref];
+    uint32_t number = s->census.inst_numbers[ref];
     if (unlikely(!number && ref) && !s->tolerant)
         ir_fail_on_dangling_use(s->module);
     return number;
@@ -95,7 +50,7 @@ static shaderd_ir_inst *write_renumbered(struct serializer *s, ir_ref ref, size_
 
 static uint32_t write_decorations(struct serializer *s, ir_ref ref)
 {
-    if (!ref || !s->inst_numbers)
+    if (!ref || !s->census.inst_numbers)
         return ref;
     uint32_t first = (uint32_t)s->next_decoration;
     while (ref) {
@@ -109,16 +64,16 @@ static uint32_t write_decorations(struct serializer *s, ir_ref ref)
 static void write_insts(struct serializer *s)
 {
     const struct ir_module *module = s->module;
-    if (!s->inst_numbers) {
+    if (!s->census.inst_numbers) {
         for (size_t i = 0; i < module->inst_count; i++)
             write_record(&s->out_insts[i], &module->insts[i]);
-        memcpy(s->out_operands, module->operands, s->operand_count * sizeof(uint32_t));
+        memcpy(s->out_operands, module->operands, s->census.operand_count * sizeof(uint32_t));
         return;
     }
     s->out_insts[0] = (shaderd_ir_inst){0};
-    for (size_t i = 1; i < s->node_count; i++) {
-        ir_for_each_inst(module, s->nodes[i], ref) {
-            shaderd_ir_inst *out = write_renumbered(s, ref, s->inst_numbers[ref]);
+    for (size_t i = 1; i < s->census.node_count; i++) {
+        ir_for_each_inst(module, s->census.nodes[i], ref) {
+            shaderd_ir_inst *out = write_renumbered(s, ref, s->census.inst_numbers[ref]);
             out->decorations = write_decorations(s, ir_inst(module, ref)->decorations);
         }
     }
@@ -132,15 +87,15 @@ static uint32_t write_block(struct serializer *s, ir_node_ref ref, shaderd_ir_no
     const struct ir_block *block = &ir_node(module, ref)->block;
     out->as.block = (shaderd_ir_block){
         .decorations = write_decorations(s, block->decorations),
-        .dominator = s->node_numbers[block->dominator],
+        .dominator = s->census.node_numbers[block->dominator],
         .first_edge = edge,
         .predecessor_count = block->predecessor_count,
     };
     const ir_node_ref *predecessors = ir_block_predecessors(module, ref);
     for (uint32_t i = 0; i < block->predecessor_count; i++)
-        edges[edge++] = s->node_numbers[predecessors[i]];
+        edges[edge++] = s->census.node_numbers[predecessors[i]];
     ir_for_each_successor(module, ref, successor) {
-        edges[edge++] = s->node_numbers[successor];
+        edges[edge++] = s->census.node_numbers[successor];
         out->successor_count++;
     }
     return edge;
@@ -148,12 +103,12 @@ static uint32_t write_block(struct serializer *s, ir_node_ref ref, shaderd_ir_no
 
 static void write_nodes(struct serializer *s, shaderd_ir_node *out, uint32_t *edges)
 {
-    const uint32_t *numbers = s->node_numbers;
+    const uint32_t *numbers = s->census.node_numbers;
     uint32_t edge = 0;
-    for (size_t i = 0; i < s->node_count; i++, out++) {
-        const struct ir_node *node = ir_node(s->module, s->nodes[i]);
-        uint32_t first = s->inst_numbers ? s->inst_numbers[node->first] : node->first;
-        uint32_t last = s->inst_numbers ? s->inst_numbers[node->last] : node->last;
+    for (size_t i = 0; i < s->census.node_count; i++, out++) {
+        const struct ir_node *node = ir_node(s->module, s->census.nodes[i]);
+        uint32_t first = s->census.inst_numbers ? s->census.inst_numbers[node->first] : node->first;
+        uint32_t last = s->census.inst_numbers ? s->census.inst_numbers[node->last] : node->last;
         out->kind = node->kind;
         out->side = node->side;
         out->successor_count = 0;
@@ -163,7 +118,7 @@ static void write_nodes(struct serializer *s, shaderd_ir_node *out, uint32_t *ed
         out->first_inst = first;
         out->inst_count = first ? last - first + 1 : 0;
         if (node->kind == IR_BLOCK) {
-            edge = write_block(s, s->nodes[i], out, edges, edge);
+            edge = write_block(s, s->census.nodes[i], out, edges, edge);
             continue;
         }
         for (unsigned side = 0; side < 2; side++)
@@ -183,11 +138,10 @@ static struct bytes serialize(struct serializer *s)
 {
     struct ir_module *module = s->module;
     ir_require_dominance(module);
-    number_nodes(s);
-    s->inst_count = module->inst_count;
-    s->operand_count = module->operand_count;
+    ir_census_nodes(&s->census, module);
     if (module->scattered || s->tolerant)
-        number_insts(s);
+        ir_census_insts(&s->census, module);
+    s->next_decoration = s->census.listed_count;
 
     shaderd_ir_header header = {
         .magic = SHADERD_IR_MAGIC,
@@ -196,9 +150,9 @@ static struct bytes serialize(struct serializer *s)
         .spirv_generator = module->spirv_generator,
     };
     size_t size = sizeof header;
-    header.insts = place_array(&size, s->inst_count, sizeof(shaderd_ir_inst));
-    header.nodes = place_array(&size, s->node_count, sizeof(shaderd_ir_node));
-    header.operands = place_array(&size, s->operand_count, sizeof(uint32_t));
+    header.insts = place_array(&size, s->census.inst_count, sizeof(shaderd_ir_inst));
+    header.nodes = place_array(&size, s->census.node_count, sizeof(shaderd_ir_node));
+    header.operands = place_array(&size, s->census.operand_count, sizeof(uint32_t));
     header.edges = place_array(&size, module->edge_count * 2, sizeof(uint32_t));
     if (size > INT32_MAX)
         job_fail(module->job, SHADERD_LIMIT_EXCEEDED, "the serialized IR would exceed 2 GiB");
@@ -225,6 +179,6 @@ struct bytes ir_serialize_for_display(struct ir_module *module, const uint32_t *
 {
     struct serializer serializer = {.module = module, .tolerant = true};
     struct bytes blob = serialize(&serializer);
-    *blob_refs = serializer.inst_numbers;
+    *blob_refs = serializer.census.inst_numbers;
     return blob;
 }

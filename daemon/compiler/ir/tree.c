@@ -1,5 +1,7 @@
 #include "daemon/compiler/ir/tree.h"
 
+#include "daemon/compiler/ir/types.h"
+
 ir_node_ref ir_node_first_block(const struct ir_module *module, ir_node_ref node)
 {
     while (node && ir_node(module, node)->kind != IR_BLOCK)
@@ -108,4 +110,20 @@ bool ir_if_always_jumps(const struct ir_module *module, ir_node_ref node)
     unsigned side = ir_node(module, ir_inst(module, jump)->node)->side;
     ir_ref condition = ir_operand(module, ir_node(module, node)->first, 0);
     return ir_op(module, condition) == (side == IR_THEN ? OpConstantTrue : OpConstantFalse);
+}
+
+ir_node_ref ir_switch_find_case(const struct ir_module *module, ir_node_ref node, uint64_t selector)
+{
+    ir_ref header = ir_node(module, node)->first;
+    unsigned width = ir_scalar_width(module, ir_type_of(module, ir_operand(module, header, 0)));
+    ir_node_ref default_case = 0;
+    ir_for_each_child(module, node, 0, each) {
+        ir_ref op_case = ir_node(module, each)->first;
+        for (uint32_t i = 0; i < ir_case_value_count(module, op_case); i++)
+            if (ir_truncate(ir_case_value(module, op_case, i), width) == selector)
+                return each;
+        if (ir_case_is_default(module, op_case))
+            default_case = each;
+    }
+    return default_case;
 }

@@ -89,6 +89,18 @@ bool ir_if_must_stay_bare(const struct ir_module *module, ir_node_ref node);
 /* Whether `node` is a bare if whose condition is a constant that takes the jump. */
 bool ir_if_always_jumps(const struct ir_module *module, ir_node_ref node);
 
+/* The case that a selector, zero-extended, leads to. */
+ir_node_ref ir_switch_find_case(const struct ir_module *module, ir_node_ref node,
+                                uint64_t selector);
+
+/* The case that the end of this one falls through to, or 0. */
+static inline ir_node_ref ir_case_fallen_to(const struct ir_module *module, ir_node_ref node)
+{
+    return ir_block_jump(module, ir_node(module, node)->lists[0].last)
+               ? 0
+               : ir_node(module, node)->next;
+}
+
 /* The value of a case at `index`, of ir_case_value_count(). */
 static inline uint64_t ir_case_value(const struct ir_module *module, ir_ref op_case, uint32_t index)
 {

@@ -85,30 +85,17 @@ bool breakable_close(struct rebuilder *rebuilder, struct target *target, ir_node
     return !target->return_count || inline_finish_returns(rebuilder, target, source);
 }
 
-static ir_node_ref chosen_case(const struct ir_module *module, ir_node_ref source,
-                               uint64_t selector)
+/* The case that a known selector chooses, if all that then runs can be made one list; else 0. */
+static ir_node_ref decided_case(struct rebuilder *rebuilder, ir_node_ref source)
 {
-    ir_ref header = ir_node(module, source)->first;
-    unsigned width = ir_scalar_width(module, ir_type_of(module, ir_operand(module, header, 0)));
-    ir_node_ref default_case = 0;
-    ir_for_each_child(module, source, 0, each) {
-        ir_ref op_case = ir_node(module, each)->first;
-        for (uint32_t i = 0; i < ir_case_value_count(module, op_case); i++)
-            if (ir_truncate(ir_case_value(module, op_case, i), width) == selector)
-                return each;
-        if (ir_case_is_default(module, op_case))
-            default_case = each;
-    }
-    return default_case;
-}
-
-/* Such cases cannot be run together into one list. */
-static bool falls_through_early(const struct rebuilder *rebuilder, ir_node_ref source)
-{
-    ir_for_each_child(rebuilder->module, source, 0, each)
+    uint64_t selector;
+    if (!known_choice(rebuilder, source, &selector))
+        return 0;
+    ir_node_ref chosen = ir_switch_find_case(rebuilder->module, source, selector);
+    for (ir_node_ref each = chosen; each; each = ir_case_fallen_to(rebuilder->module, each))
         if (rebuilder->survey.constructs[each].jump_count)
-            return true;
-    return false;
+            return 0;
+    return chosen;
 }
 
 struct switch_copy {
@@ -160,18 +147,14 @@ static ir_node_ref rebuild_case(struct rebuilder *rebuilder, struct switch_copy 
 bool rebuild_switch(struct rebuilder *rebuilder, ir_node_ref source)
 {
     struct ir_module *module = rebuilder->module;
-    uint64_t selector;
-    struct switch_copy copy = {
-        .chooser = rebuilder->builder.cursor.node,
-        .is_decided =
-            known_choice(rebuilder, source, &selector) && !falls_through_early(rebuilder, source),
-    };
+    ir_node_ref chosen = decided_case(rebuilder, source);
+    struct switch_copy copy = {.chooser = rebuilder->builder.cursor.node,
+                               .is_decided = chosen != 0};
     ir_for_each_child(module, source, 0, each) {
         rebuild_spend(rebuilder, ir_operand_count(module, ir_node(module, each)->first));
         enter_list(rebuilder, each, 0);
     }
-    ir_node_ref first = copy.is_decided ? chosen_case(module, source, selector)
-                                        : ir_node(module, source)->lists[0].first;
+    ir_node_ref first = chosen ? chosen : ir_node(module, source)->lists[0].first;
 
     struct join exit = join_begin(rebuilder);
     ir_ref header = rebuild_copy(rebuilder, ir_node(module, source)->first);

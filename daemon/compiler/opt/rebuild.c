@@ -322,7 +322,7 @@ static void rebuild_function(struct rebuilder *rebuilder, const struct function_
 bool opt_rebuild(struct ir_module *module, unsigned passes, bool is_first_round)
 {
     struct job *job = module->job;
-    ir_require_edges(module);
+    ir_require_successors(module);
     struct rebuilder *rebuilder = job_scratch(job, sizeof *rebuilder);
     memset(rebuilder, 0, offsetof(struct rebuilder, give_up));
     rebuilder->module = rebuilder->builder.module = module;

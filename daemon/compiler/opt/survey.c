@@ -1,6 +1,7 @@
 #include "daemon/compiler/opt/survey.h"
 
 #include "daemon/compiler/opt/access.h"
+#include "proto/public/compile.h"
 
 struct surveyor {
     struct survey *survey;
@@ -217,6 +218,51 @@ static void survey_block(struct surveyor *surveyor, ir_node_ref block)
 
 static void survey_list(struct surveyor *surveyor, ir_node_ref parent, unsigned side);
 
+static void survey_construct(struct surveyor *surveyor, ir_node_ref node);
+
+/* What a constant rules out is skipped, just where rebuild_if() and rebuild_switch() will skip it,
+ * so that a variant costs only as much as survives in it. */
+static bool known_choice(const struct surveyor *surveyor, ir_node_ref node, uint64_t *choice)
+{
+    const struct ir_module *module = surveyor->module;
+    return surveyor->survey->passes & SHADERD_PASS_BRANCHES &&
+           ir_constant_bits(module, ir_operand(module, ir_node(module, node)->first, 0), choice);
+}
+
+static void survey_if(struct surveyor *surveyor, ir_node_ref node)
+{
+    uint64_t condition;
+    bool is_known = known_choice(surveyor, node, &condition);
+    unsigned first_side = is_known && !condition;
+    survey_list(surveyor, node, first_side);
+    if (!is_known || surveyor->survey->constructs[node].jump_count ||
+        ir_node(surveyor->module, node)->side == IR_CONTINUING)
+        survey_list(surveyor, node, !first_side);
+}
+
+static void survey_switch(struct surveyor *surveyor, ir_node_ref node)
+{
+    const struct ir_module *module = surveyor->module;
+    uint64_t selector;
+    ir_node_ref first = 0, last = 0;
+    if (known_choice(surveyor, node, &selector)) {
+        bool is_decided = true;
+        first = ir_switch_find_case(module, node, selector);
+        for (ir_node_ref each = first; each; each = ir_case_fallen_to(module, each)) {
+            survey_construct(surveyor, last = each);
+            is_decided &= !surveyor->survey->constructs[each].jump_count;
+        }
+        if (is_decided)
+            return;
+    }
+    ir_for_each_child(module, node, 0, each) {
+        if (each == first)
+            each = last;
+        else
+            survey_construct(surveyor, each);
+    }
+}
+
 static void survey_construct(struct surveyor *surveyor, ir_node_ref node)
 {
     struct survey *survey = surveyor->survey;
@@ -227,9 +273,10 @@ static void survey_construct(struct surveyor *surveyor, ir_node_ref node)
         .calls.first = (uint32_t)survey->calls.count,
         .size = surveyor->size,
     };
-    if (kind == IR_SWITCH) {
-        ir_for_each_child(surveyor->module, node, 0, each)
-            survey_construct(surveyor, each);
+    if (kind == IR_IF) {
+        survey_if(surveyor, node);
+    } else if (kind == IR_SWITCH) {
+        survey_switch(surveyor, node);
     } else {
         survey_list(surveyor, node, 0);
         surveyor->continue_depth += kind == IR_LOOP;
