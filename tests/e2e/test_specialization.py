@@ -81,7 +81,7 @@ def test_the_later_value_wins(shared_daemon, shader, first, second):
 def test_freezing_fixes_the_others_at_their_defaults(shared_daemon, shader):
     fixed = specialize(shared_daemon, shader, "--spec", "i32=7", "--freeze-specs")
     assert len(fixed) == len(TYPES)
-    assert (fixed["i32"], fixed["u32"], fixed["flag"], fixed["f32"]) == ([7], [1], True, [0x3F800000])
+    assert [fixed[name] for name in ("i32", "u32", "flag", "f32")] == [[7], [1], True, [0x3F800000]]
 
 
 def test_the_examples_of_the_manual_run(tmp_path):

@@ -21,7 +21,8 @@ PORT = re.compile(r'(%[\w.]+): ptr\(Workgroup, .*= Variable Workgroup.*"(\w+)"')
 
 def without_boilerplate(text):
     ports = dict(PORT.findall(text))
-    lines = [line for line in text.splitlines() if not (BOILERPLATE.match(line) or PORT.match(line))]
+    lines = [line for line in text.splitlines()
+             if not (BOILERPLATE.match(line) or PORT.match(line))]
     return re.sub(r"%[\w.]+", lambda id_: f"@{ports[id_[0]]}" if id_[0] in ports else id_[0],
                   "\n".join(lines)) + "\n"
 

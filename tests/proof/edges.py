@@ -64,7 +64,8 @@ class Shader:
             parts = [self.constant(part, bits) for part in members(type_)]
             return self.module.intern("ConstantComposite", type_, *parts)
         value = next(bits)
-        return self.module.constant(type_, as_float(type_, value) if type_.kind == "float" else value)
+        return self.module.constant(type_,
+                                    as_float(type_, value) if type_.kind == "float" else value)
 
     def pointer(self, slot, half):
         """Each invocation has its own copy of a slot, next to the others'."""
@@ -83,7 +84,8 @@ class Shader:
             return self.op("INotEqual", BOOL, low, self.word(0))
         if type_.width == 64:
             high = self.op("Load", U32, self.pointer(slot, 1))
-            return self.op("Bitcast", type_, self.op("CompositeConstruct", Vector(U32, 2), low, high))
+            pair = self.op("CompositeConstruct", Vector(U32, 2), low, high)
+            return self.op("Bitcast", type_, pair)
         bits = low if type_.width == 32 else self.op("UConvert", Int(type_.width), low)
         return bits if type_ == Int(type_.width) else self.op("Bitcast", type_, bits)
 

@@ -35,7 +35,8 @@ def integer_operations(width):
         *each("SNegate Not glsl.SAbs glsl.SSign", signed, signed),
         *each("glsl.SClamp glsl.UClamp", plain, plain, plain, plain),
         *each(f"IEqual INotEqual {comparisons}", BOOL, signed, plain),
-        *(operation for other in others for operation in each("UConvert SConvert", Int(other), signed)),
+        *(operation for other in others
+          for operation in each("UConvert SConvert", Int(other), signed)),
         *each("ConvertSToF ConvertUToF", F32, plain),
         *each("ConvertSToF ConvertUToF", F64, plain),
     ]
@@ -125,8 +126,10 @@ FAMILIES = {
 
 def draw_operands(generator, operation, samples):
     """For each leaf of the operands, its bits in each sample. Every other sample is tame."""
-    return [[edge_bits(generator, leaf, sample % 2 or (operation.tolerance and leaf.kind == "float"))
-             for sample in range(samples)]
+    def is_tame(leaf, sample):
+        return sample % 2 or (operation.tolerance and leaf.kind == "float")
+
+    return [[edge_bits(generator, leaf, is_tame(leaf, sample)) for sample in range(samples)]
             for operand in operation.operands for leaf in leaves(operand)]
 
 

@@ -18,7 +18,8 @@ AGGREGATES = [INNER, Array(VECTORS[0], 2), Struct((INNER, U32, Array(VECTORS[0],
 INTEGERS = [U32, I32, Int(16, True), Int(64), VECTORS[0]]
 TYPES = list(dict.fromkeys([BOOL, Vector(BOOL, 2), *INTEGERS, *VECTORS, *AGGREGATES]))
 COMPARISONS = ["IEqual", "INotEqual", *(f"{sign}{order}Than{equal}" for sign in "SU"
-                                        for order in ("Less", "Greater") for equal in ("", "Equal"))]
+                                        for order in ("Less", "Greater")
+                                        for equal in ("", "Equal"))]
 
 
 def paths(type_, path=()):
