@@ -1,6 +1,6 @@
 /* Sends the input to the real server as one client's bytes, and to the library as a daemon's. */
 #include <errno.h>
-#include <stdio.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -44,6 +44,14 @@ static size_t send_piece(int socket, const uint8_t *data, size_t size)
     return sent >= 0 ? (size_t)sent : errno == EAGAIN ? 0 : size;
 }
 
+/* Sleeps rather than spins while other threads have the work. */
+static void turn(struct server *server)
+{
+    uv_run(&server->loop, UV_RUN_NOWAIT);
+    if (TAILQ_EMPTY(&server->due) && (server->jobs.count > 0 || server->loop.active_reqs.count > 0))
+        poll(&(struct pollfd){.fd = uv_backend_fd(&server->loop), .events = POLLIN}, 1, 1);
+}
+
 static void play_client(const uint8_t *data, size_t size)
 {
     struct server *server = the_server();
@@ -52,20 +60,20 @@ static void play_client(const uint8_t *data, size_t size)
     connection_open(server, ends[0]);
     for (size_t done = 0; done < size;) {
         done += send_piece(ends[1], data + done, size - done);
-        uv_run(&server->loop, UV_RUN_NOWAIT);
+        turn(server);
         discard_input(ends[1]);
     }
-    uv_run(&server->loop, UV_RUN_NOWAIT);
+    turn(server);
     while (size % 4 != 0 && server->jobs.count > 0) { /* Otherwise hang up on them. */
-        uv_run(&server->loop, UV_RUN_NOWAIT);
+        turn(server);
         discard_input(ends[1]);
     }
 
     /* After a Stop request the server leaves its end for the process's exit to close. */
     close(ends[1]);
     while (server->connection_count > 0 || server->jobs.count > 0)
-        uv_run(&server->loop, UV_RUN_NOWAIT);
-    uv_run(&server->loop, UV_RUN_NOWAIT);
+        turn(server);
+    turn(server);
     if (server->stopping)
         close(ends[0]);
     server->stopping = false;
@@ -83,6 +91,7 @@ static void play_daemon(const uint8_t *data, size_t size)
     open_pair(ends);
     client->link.socket = ends[0];
     client->link.serial = 1;
+    client->link.reader.max_payload_bytes = 1 << 20; /* A claim is allocated, and that is slow. */
 
     /* These get the tickets that the seeds answer; the second also asks for a grant. */
     shaderd_module *module;
