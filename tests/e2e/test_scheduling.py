@@ -1,4 +1,7 @@
 """Which compile runs when. Gates hold the workers, so that no test depends on timing."""
+import ctypes
+import struct
+
 import pytest
 
 from tests.support import wait_until
@@ -125,3 +128,31 @@ def test_the_queue_of_a_client_that_left_is_dropped(script, daemon, client):
     script.open(gate)
     drain(client, 1)
     assert script.trace() == [gate]
+
+
+def colliding_module(step):
+    """XXH3 multiplies the halves of each word after mixing in its secret. With the low halves equal
+    to the secret's, the high halves of two stripes are only added, and can trade off."""
+    return b"".join(struct.pack("<II56x", low, high)
+                    for low, high in [(0x396CFEB8, 10 + step), (0x2C81017C, 10 - step)]).ljust(512)
+
+
+def xxh3_128(data):
+    class Hash(ctypes.Structure):
+        _fields_ = [("low", ctypes.c_uint64), ("high", ctypes.c_uint64)]
+
+    function = ctypes.CDLL("libxxhash.so.0").XXH3_128bits
+    function.restype = Hash
+    return bytes(function(data, ctypes.c_size_t(len(data))))
+
+
+def test_modules_with_one_hash_share_neither_a_compile_nor_a_result(script, client):
+    modules = [colliding_module(0), colliding_module(1)]
+    assert modules[0] != modules[1] and xxh3_128(modules[0]) == xxh3_128(modules[1])
+    gate = script.occupy(client)
+    queue(client, modules)
+    script.open(gate)
+    expected = [module + PLAIN_OPTIONS for module in modules]
+    assert [client.receive().payload for _ in range(3)][1:] == expected
+    assert [client.compile(module, handle=1).payload for module in modules] == expected
+    assert client.stats()["compiles"] == 3
