@@ -154,7 +154,8 @@ def fold(operations, operands, samples, folder):
             value = shader.apply(name, result, *[shader.constant(type_, bits) for type_ in types])
             shader.store(result, value, itertools.count())
     module = shader.save(folder / "constant.spv")
-    assert not compile_batch([module], folder / "out", "-O", "--disable-pass", "memory")
+    # Without algebra, since x * 1 may give a denormal x that this driver would have flushed.
+    assert not compile_batch([module], folder / "out", "-O", "--disable-pass", "algebra,memory")
 
     _, instructions = decode((folder / "out" / module.name).read_bytes())
     constants = {result: words[0] for name, _, result, words in instructions if name == "Constant"}

@@ -94,6 +94,12 @@ static bool step_back(const struct ir_module *module, ir_ref user, struct part *
         /* A vector's components stay its own, so that they can be shuffled. */
         return !ir_vector_size(module, ir_type_of(module, composite)) &&
                step_through_extract(module, part);
+    case OpTranspose:
+        if (part->depth != 2)
+            return false;
+        *part = (struct part){
+            ir_operand(module, composite, 0), {part->indices[1], part->indices[0]}, 2};
+        return true;
     case OpCopyLogical:
         /* Only the leaves have the same type on both sides. */
         if (is_aggregate(module, ir_type_of(module, user)))
@@ -153,23 +159,41 @@ ir_ref simplify_extract(struct simplifier *simplifier, ir_ref ref)
     return steps ? become_extract(module, ref, &part) : 0;
 }
 
-/* Whether all operands are extracts that differ only in their last index; if so, from what. */
-static bool find_common_parent(const struct ir_module *module, ir_ref ref, struct part *parent)
+/* Whether the values are extracts that differ only in their last index; if so, from what. */
+static bool find_common_parent(const struct ir_module *module, ir_ref user, const ir_ref *values,
+                               uint32_t count, struct part *parent)
 {
-    const uint32_t *operands = ir_operands(module, ref);
-    for (uint32_t i = 0; i < ir_operand_count(module, ref); i++) {
-        if (visible_op(module, ref, operands[i]) != OpCompositeExtract)
+    for (uint32_t i = 0; i < count; i++) {
+        if (visible_op(module, user, values[i]) != OpCompositeExtract)
             return false;
-        uint32_t count = ir_operand_count(module, operands[i]);
-        if (count < 2 || count != ir_operand_count(module, operands[0]) ||
-            !same_indices(ir_operands(module, operands[i]), ir_operands(module, operands[0]),
-                          count - 1))
+        uint32_t length = ir_operand_count(module, values[i]);
+        if (length < 2 || length != ir_operand_count(module, values[0]) ||
+            !same_indices(ir_operands(module, values[i]), ir_operands(module, values[0]),
+                          length - 1))
             return false;
     }
-    if (!read_part(module, operands[0], parent))
+    if (!read_part(module, values[0], parent))
         return false;
     parent->depth--;
     return true;
+}
+
+static ir_ref type_of_part(const struct ir_module *module, const struct part *part)
+{
+    ir_ref type = ir_type_of(module, part->composite);
+    for (uint32_t i = 0; i < part->depth; i++)
+        type = ir_member_type(module, type, part->indices[i]);
+    return type;
+}
+
+static ir_ref emit_part(struct simplifier *simplifier, ir_ref ref, const struct part *part)
+{
+    uint32_t operands[1 + MAX_DEPTH] = {part->composite};
+    memcpy(operands + 1, part->indices, part->depth * sizeof *operands);
+    return part->depth
+               ? rule_emit(simplifier, ref, OpCompositeExtract,
+                           type_of_part(simplifier->module, part), operands, 1 + part->depth)
+               : part->composite;
 }
 
 static uint32_t last_index(const struct ir_module *module, ir_ref extract)
@@ -183,7 +207,7 @@ static ir_ref shuffle_parent(struct simplifier *simplifier, ir_ref ref, const st
                              ir_ref parent_type)
 {
     struct ir_module *module = simplifier->module;
-    uint32_t count = ir_operand_count(module, ref), extract[1 + MAX_DEPTH] = {parent->composite};
+    uint32_t count = ir_operand_count(module, ref);
     if (!parent->depth || !ir_vector_size(module, parent_type) || count > MAX_COMPONENTS ||
         count != ir_vector_size(module, ir_type_of(module, ref)))
         return 0;
@@ -195,9 +219,7 @@ static ir_ref shuffle_parent(struct simplifier *simplifier, ir_ref ref, const st
     }
     if (is_splat)
         return 0;
-    memcpy(extract + 1, parent->indices, parent->depth * sizeof *extract);
-    shuffle[0] = shuffle[1] =
-        rule_emit(simplifier, ref, OpCompositeExtract, parent_type, extract, 1 + parent->depth);
+    shuffle[0] = shuffle[1] = emit_part(simplifier, ref, parent);
     return rule_rewrite(module, ref, OpVectorShuffle, shuffle, 2 + count);
 }
 
@@ -206,12 +228,10 @@ static ir_ref reassemble(struct simplifier *simplifier, ir_ref ref)
 {
     struct ir_module *module = simplifier->module;
     struct part parent;
-    if (!find_common_parent(module, ref, &parent))
+    if (!find_common_parent(module, ref, ir_operands(module, ref), ir_operand_count(module, ref),
+                            &parent))
         return 0;
-    ir_ref type = ir_type_of(module, parent.composite);
-    for (uint32_t i = 0; i < parent.depth; i++)
-        type = ir_member_type(module, type, parent.indices[i]);
-
+    ir_ref type = type_of_part(module, &parent);
     bool whole =
         type == ir_type_of(module, ref) && lists_its_members(module, ref, OpCompositeConstruct);
     for (uint32_t i = 0; whole && i < ir_operand_count(module, ref); i++)
@@ -219,6 +239,47 @@ static ir_ref reassemble(struct simplifier *simplifier, ir_ref ref)
     if (!whole)
         return shuffle_parent(simplifier, ref, &parent, type);
     return parent.depth ? become_extract(module, ref, &parent) : parent.composite;
+}
+
+/* Whether a row of a square matrix under construction is some vector, component by component. */
+static bool find_row(const struct ir_module *module, ir_ref ref, uint32_t index, struct part *row)
+{
+    uint32_t size = ir_operand_count(module, ref);
+    ir_ref scalars[MAX_COMPONENTS];
+    for (uint32_t i = 0; i < size; i++) {
+        ir_ref column = ir_operand(module, ref, i);
+        if (visible_op(module, ref, column) != OpCompositeConstruct ||
+            ir_operand_count(module, column) != size)
+            return false;
+        scalars[i] = ir_operand(module, column, index);
+    }
+    if (!find_common_parent(module, ref, scalars, size, row))
+        return false;
+    for (uint32_t i = 0; i < size; i++)
+        if (last_index(module, scalars[i]) != i)
+            return false;
+    return type_of_part(module, row) == ir_member_type(module, ir_type_of(module, ref), 0);
+}
+
+/* Slang and Rust GPU transpose a matrix one scalar at a time. */
+static ir_ref as_transpose(struct simplifier *simplifier, ir_ref ref)
+{
+    struct ir_module *module = simplifier->module;
+    uint32_t size = ir_operand_count(module, ref);
+    struct part rows[MAX_COMPONENTS];
+    if (size < 3 || size > MAX_COMPONENTS)
+        return 0;
+    for (uint32_t i = 0; i < size; i++)
+        if (!find_row(module, ref, i, &rows[i]))
+            return 0;
+    ir_ref vectors[MAX_COMPONENTS];
+    for (uint32_t i = 0; i < size; i++)
+        vectors[i] = emit_part(simplifier, ref, &rows[i]);
+    if (ir_op(module, vectors[0]) == OpCompositeConstruct) /* This rule would call itself. */
+        return 0;
+    ir_ref matrix =
+        rule_emit(simplifier, ref, OpCompositeConstruct, ir_type_of(module, ref), vectors, size);
+    return rule_rewrite(module, ref, OpTranspose, IR_OPERANDS(matrix));
 }
 
 ir_ref simplify_construct(struct simplifier *simplifier, ir_ref ref)
@@ -233,6 +294,8 @@ ir_ref simplify_construct(struct simplifier *simplifier, ir_ref ref)
         return result;
     if (ir_vector_size(module, type))
         return simplify_vector(simplifier, ref);
+    if (ir_op(module, type) == OpTypeMatrix && (result = as_transpose(simplifier, ref)))
+        return result;
 
     for (uint32_t i = 0; i < count; i++) {
         constants += is_constant(module, ir_operand(module, ref, i));

@@ -266,6 +266,22 @@ static always_inline bool is_plain_swizzle(const struct layout *layout)
            ir_type_of(module, operands[0]) != layout->type;
 }
 
+/* Most constructs put computed values and constants side by side. */
+static always_inline bool is_plain_construct(const struct layout *layout)
+{
+    const struct ir_module *module = layout->module;
+    bool computed = false;
+    for (uint32_t i = 0; i < ir_operand_count(module, layout->ref); i++) {
+        ir_ref operand = ir_operand(module, layout->ref, i);
+        if (ir_op(module, operand) == OpConstant)
+            continue;
+        if (is_assembled(module, operand) || ir_op(module, operand) == OpCompositeExtract)
+            return false;
+        computed = true;
+    }
+    return computed;
+}
+
 ir_ref simplify_vector(struct simplifier *simplifier, ir_ref ref)
 {
     struct ir_module *module = simplifier->module;
@@ -276,7 +292,8 @@ ir_ref simplify_vector(struct simplifier *simplifier, ir_ref ref)
     layout.count = ir_vector_size(module, layout.type);
     unsigned op = ir_op(module, ref);
     if (layout.count < 2 || layout.count > MAX_COMPONENTS ||
-        (op == OpVectorShuffle && is_plain_swizzle(&layout)))
+        (op == OpVectorShuffle && is_plain_swizzle(&layout)) ||
+        (op == OpCompositeConstruct && is_plain_construct(&layout)))
         return 0;
 
     /* If there are too many sources, one operand may still be bypassed while the other stays. */
