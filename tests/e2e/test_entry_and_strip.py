@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.proof.spirv import decode, encode
 from tests.support import assemble, disassemble, find_tool, glslang, run, validate
 
 PAINT = """#version 460
@@ -22,6 +23,7 @@ COUNT = """#version 460
         PRINT
     }"""
 PRINT = 'debugPrintfEXT("total is %u", tally.total);'
+DEBUG_LINE = 103
 DEBUG_FLAGS = pytest.mark.parametrize("debug", [(), ("-g",), ("-gVS",)], ids=str)
 
 
@@ -39,8 +41,14 @@ def written_back(shared_daemon, tmp_path):
 def linked(folder, debug=(), target_env="vulkan1.2"):
     parts = [glslang(source, folder / f"{stage}.spv", stage, target_env, debug, current=True)
              for stage, source in [("frag", PAINT), ("comp", COUNT.replace("PRINT", PRINT))]]
+    for part in parts:  # spirv-link does not renumber the operands of DebugLine.
+        header, instructions = decode(part.read_bytes())
+        part.write_bytes(encode(header, [
+            each for each in instructions
+            if each.name != "ExtInst" or each.operands[1] != DEBUG_LINE]))
     run(find_tool("spirv-link", current=True), "--target-env", target_env, *parts,
         "-o", folder / "linked.spv")
+    validate(folder / "linked.spv")
     return folder / "linked.spv"
 
 

@@ -1,10 +1,13 @@
 """`--emit reflect` through the daemon. Expected values follow from each shader's source."""
 import json
+import os
+import re
 
 import pytest
 
+from tests.proof.batch import compile_batch
 from tests.proof.spirv import decode, encode, string_words
-from tests.support import assemble, glslang
+from tests.support import BUILD, ROOT, assemble, find_tool, glslang, run
 
 
 class Reflection(dict):
@@ -563,3 +566,40 @@ def test_any_name_gives_printable_json(shared_daemon, tmp_path, name, expected):
     text = shared_daemon.compile(module, "--emit", "reflect").decode("ascii")
     assert text.replace("\n", "").isprintable()
     assert Reflection(json.loads(text)).entry["name"] == expected
+
+
+READER = r"""
+#include <assert.h>
+
+int main(void)
+{
+    static _Alignas(8) char data[1 << 16];
+    size_t size_bytes = fread(data, 1, sizeof data, stdin);
+    assert(!shaderd_reflection_view(data, size_bytes - 1) && !shaderd_reflection_view(NULL, 0));
+    int status = print_bindings(data, size_bytes);
+    ((shaderd_reflection *)data)->version++;
+    assert(!shaderd_reflection_view(data, size_bytes));
+    return status;
+}"""
+
+
+def test_the_manuals_examples_run(tmp_path):
+    find_tool("glslangValidator")
+    pages = "".join((ROOT / "docs" / name).read_text()
+                    for name in ("reflection.md", "spirv-output.md"))
+
+    def examples(language):
+        return "".join(re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL))
+
+    (tmp_path / "client").symlink_to(ROOT / "client")
+    run("sh", "-e", "-c", examples("sh"), cwd=tmp_path,
+        env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    found = Reflection(json.loads((tmp_path / "build/collatz.json").read_text()))
+    assert found.entry["descriptor_sets"][0]["bindings"] == [json.loads(examples("json"))]
+
+    # The structs need the header alone, not the library.
+    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/client/include", "-xc", "-",
+        "-o", tmp_path / "reader", input=examples("c") + READER)
+    assert not compile_batch([tmp_path / "build/same.spv"], tmp_path, emit="reflect-structs")
+    assert run(tmp_path / "reader", input=(tmp_path / "same.reflect").read_bytes(),
+               text=False).stdout == b"main: Numbers at 0.0, written\n"

@@ -228,7 +228,7 @@ class Comparison:
                                              theirs.get("workgroup_size", []),
                                              theirs.get("workgroup_size_is_spec_constant_id", [])):
             self.expect("workgroup size", (source or {}).get("constant_id") if is_id else ours,
-                        size, "LocalSizeId" * by_id)
+                        size, "LocalSizeId" * (by_id and size == 0))
 
     def constants(self):
         ours = {each["id"]: each for each in self.ours["specialization_constants"]}
@@ -264,8 +264,11 @@ def ask_spirv_cross(tool, module, number):
                status=None)
     if done.returncode == 0:
         return json.loads(done.stdout)
-    # An opcode that is newer than the installed headers has a number for a name.
-    assert any(isinstance(each.name, int) for each in decode(module.read_bytes())[1]), done.stderr
+    # It refuses opcodes newer than the installed headers, which have a number for a name, and can
+    # crash on pointers that lead in a circle.
+    names = {each.name for each in decode(module.read_bytes())[1]}
+    assert ("TypeForwardPointer" in names if done.returncode < 0
+            else any(isinstance(name, int) for name in names)), (module, done.stderr)
     return None
 
 
@@ -299,7 +302,7 @@ def test_reflection_agrees_with_spirv_cross(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         for module, comparisons in zip(modules, pool.map(compare, range(len(modules)))):
             for each in comparisons:
-                tally["entry points compared" if each else "too new for spirv-cross"] += 1
+                tally["entry points compared" if each else "no answer from spirv-cross"] += 1
                 if each:
                     tally += each.tally
                     unexplained += [f"{module}: {line[:300]}" for line in each.unexplained]
