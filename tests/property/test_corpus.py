@@ -1,7 +1,6 @@
 """Real modules, through the real daemon with the IR validator on. Most of it needs CORPUS=DIR."""
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -96,13 +95,17 @@ def test_valid_modules_stay_valid_with_other_constants(options, valid, shared_da
     assert complaints(tmp_path, "--skip-block-layout") == {}
 
 
-def kinds_of_complaint(folder):
-    """Ids and names differ between a module and its output, so they are left out."""
-    return {Path(name).stem: re.sub(r"'[^']*'|%\w+|\d+", "_", complaint)
-            for name, complaint in complaints(folder).items()}
+def broken_rule(complaint):
+    """The rule's identifier, or else the complaint without its ids and names."""
+    rule = re.search(r"VUID-[\w-]+", complaint)
+    return rule[0] if rule else re.sub(r"'[^']*'|%\w+|\d+", "_", complaint)
+
+
+def broken_rules(folder):
+    return {(name, broken_rule(complaint)) for name, complaint in complaints(folder).items()}
 
 
 @pytest.mark.parametrize("options", OPTIONS)
 def test_sloppy_modules_get_no_new_complaint(options, sloppy, shared_daemon, tmp_path):
     compile_folder(shared_daemon, sloppy, tmp_path, "--emit", "spirv", *options.split())
-    assert kinds_of_complaint(tmp_path).items() - kinds_of_complaint(sloppy).items() == set()
+    assert broken_rules(tmp_path) - broken_rules(sloppy) == set()

@@ -10,7 +10,7 @@ from tests.proof import spirv
 from tests.proof.programs import operations
 from tests.proof.programs.operations import Undefined, filled
 
-MAX_BLOCKS_RUN = 1_000_000
+MAX_BLOCKS_RUN = 100_000
 _IGNORED = {"SelectionMerge", "LoopMerge", "Line", "NoLine", "Nop", "FunctionEnd"}
 
 

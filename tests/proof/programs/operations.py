@@ -95,6 +95,9 @@ def _fit(type_, value):
 
 
 def _component(name, type_, width, operands):
+    # An undefined value is still some value, so it need not spread.
+    if name in ("LogicalOr", "LogicalAnd") and (name == "LogicalOr") in operands:
+        return name == "LogicalOr"
     if None in operands or (name.startswith("Shift") and operands[1] >= width):
         return None
     if name in SIGNED:

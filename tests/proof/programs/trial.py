@@ -76,7 +76,7 @@ class Batch:
     def check_without_driver(self, setting):
         """Returns the Faults of one setting."""
         out_dir = self.folder / setting.name
-        out_dir.mkdir()
+        out_dir.mkdir(exist_ok=True)
         failures = compile_batch([self.folder / "source"], out_dir, *_flags(setting))
         failures.update(complaints(out_dir))
         problems = {int(Path(path).stem): problem for path, problem in failures.items()}
@@ -111,7 +111,8 @@ class Batch:
 
 
 def describe(fault):
-    return f"seed {fault.seed}: {fault.problem}: {' '.join(_flags(fault.setting))}"
+    return (f"seed {fault.seed}, {fault.setting.name}: {fault.problem}: "
+            + " ".join(_flags(fault.setting)))
 
 
 def main():
