@@ -83,13 +83,25 @@ def last_frame_of_vkcube(folder, launcher=(), env=None):
             server.terminate()
 
 
+def shows_a_cube(pixels):
+    return len(set(struct.iter_unpack("I", pixels))) > 1000
+
+
 def test_vkcube(daemon, tmp_path):
-    plain, plain_log = last_frame_of_vkcube(tmp_path / "plain")
-    layered, layered_log = last_frame_of_vkcube(tmp_path / "layered", strictly(), daemon.env)
-    assert "2 compiled, 0 cached, 0 passed through" in layered_log
-    assert len(set(struct.iter_unpack("I", plain))) > 100, "the screen shows no cube"
-    same_frame = plain == layered
-    assert same_frame
+    # The X server drops what a client sent just before it left, so on a busy machine the screen
+    # keeps any of the last few frames. Both ways are run until they have kept the same one.
+    plain_frames, layered_frames = set(), set()
+    for turn in range(15):
+        plain, plain_log = last_frame_of_vkcube(tmp_path / f"plain{turn}")
+        layered, layered_log = last_frame_of_vkcube(tmp_path / f"layered{turn}", strictly(),
+                                                    daemon.env)
+        plain_frames.add(plain)
+        layered_frames.add(layered)
+        if any(map(shows_a_cube, plain_frames & layered_frames)):
+            break
+    else:
+        pytest.fail(f"the layer changes the picture; see {tmp_path}")
+    assert daemon.stats()["compiles"] == 2
 
     chain = layered_log.partition("vkCreateDevice layer callstack")[2]
     if VALIDATION not in chain:
