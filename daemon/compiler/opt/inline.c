@@ -9,7 +9,8 @@ static void move_variable(struct rebuilder *rebuilder, ir_ref source)
 {
     struct ir_module *module = rebuilder->module;
     ir_ref variable = rebuild_copy(rebuilder, source);
-    struct ir_builder header = ir_builder_at(module, ir_after_block(module, rebuilder->function));
+    struct ir_builder header =
+        ir_builder_at(module, ir_after_block(module, rebuilder->function->node));
     rebuilder->values[source] = ir_insert(&header, variable);
 
     uint32_t initializer_index = ir_op(module, source) == OpVariable ? 1 : 2;

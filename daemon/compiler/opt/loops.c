@@ -58,7 +58,8 @@ static void add_header_phis(struct rebuilder *rebuilder, ir_node_ref source)
     }
 
     uint64_t private_writes = 0;
-    for (uint32_t i = facts->calls.first; i < facts->calls.end; i++)
+    for (uint32_t i = facts->calls.first; !rebuilder->function->under_call && i < facts->calls.end;
+         i++)
         private_writes |= survey->functions.items[survey->calls.items[i].callee].private_writes;
     for (; private_writes; private_writes &= private_writes - 1)
         for (uint32_t i = (uint32_t)__builtin_ctzll(private_writes); i < survey->private_end;

@@ -102,7 +102,9 @@ static ir_ref known_value(const struct rebuilder *rebuilder, ir_ref access, unsi
     if (!access || access < last_aliasing(memory->last_write, memory->any_write, region) ||
         !rebuild_is_available(rebuilder, access))
         return 0;
-    return ir_op(module, access) == OpStore ? ir_operand(module, access, 1) : access;
+    ir_ref value = ir_op(module, access) == OpStore ? ir_operand(module, access, 1) : access;
+    /* A conversion with FPRoundingMode may be used by stores alone. */
+    return ir_inst(module, value)->flags & IR_OTHER_DECORATION ? 0 : value;
 }
 
 /* Inserts an access that must stay as it is, and returns whether it was one. */

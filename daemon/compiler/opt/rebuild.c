@@ -282,7 +282,7 @@ bool rebuild_list(struct rebuilder *rebuilder, ir_node_ref source, unsigned side
 static void start_function(struct rebuilder *rebuilder, const struct function_facts *function)
 {
     const struct survey *survey = &rebuilder->survey;
-    rebuilder->function = function->node;
+    rebuilder->function = function;
     rebuilder->call = NULL;
     rebuilder->breakable = NULL;
     rebuilder->depth = rebuilder->continue_depth = 0;

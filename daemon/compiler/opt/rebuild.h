@@ -80,7 +80,7 @@ struct rebuilder {
     struct target **targets; /* By source construct. */
     uint32_t *phi_slots;     /* By source block: the first slot of its phis. */
 
-    ir_node_ref function;
+    const struct function_facts *function;
     struct inlined_call *call; /* The innermost, or NULL. */
     struct target *breakable;  /* The innermost loop or switch of that call, or NULL. */
     unsigned depth, continue_depth;

@@ -37,17 +37,28 @@ static always_inline ir_ref decode_decoration(struct reader *reader, size_t at)
         plain = (op == OpDecorate || op == OpMemberDecorate) &&
                 words[first] <= SpvDecorationOffset && words[first] != SpvDecorationUniformId;
     }
-    if (likely(plain))
-        return decode_operands(reader, at, op, 0, words, count, IR_ALL_LITERALS, flags);
-    unsigned literal_mask = decode_walked_mask(reader, at, words - 1, count + 1, 1);
-    return decode_operands(reader, at, op, 0, words, count, literal_mask, flags);
+    unsigned literal_mask =
+        likely(plain) ? IR_ALL_LITERALS : decode_walked_mask(reader, at, words - 1, count + 1, 1);
+    ir_ref ref = ir_inst_allocate(reader->module, op, 0, count, literal_mask, flags);
+    uint32_t *operands = ir_operands(reader->module, ref);
+    struct direct_ids ids = {reader->ids, reader->direct_id_count};
+    if (likely(plain)) /* Apart, so that it compiles to a bare copy. */
+        decode_operands(reader, ids, at, ref, words, count, IR_ALL_LITERALS, operands);
+    else
+        decode_operands(reader, ids, at, ref, words, count, literal_mask, operands);
+    return ref;
 }
 
-void reader_read_decoration(struct reader *reader, size_t at)
+size_t reader_read_decorations(struct reader *reader, size_t at)
 {
-    ir_ref ref = decode_decoration(reader, at);
-    ir_inst(reader->module, ref)->previous = (uint32_t)at; /* For a group to read it again. */
-    attach(reader, ref, reader->words[at + 1], at);
+    do {
+        ir_ref ref = decode_decoration(reader, at);
+        ir_inst(reader->module, ref)->previous = (uint32_t)at; /* For a group to read it again. */
+        attach(reader, ref, reader->words[at + 1], at);
+        at += reader_length(reader, at);
+    } while (at < reader->word_count && reader->words[at] &&
+             op_traits[reader_check(reader, at)] & OP_DECORATION);
+    return at;
 }
 
 static ir_ref as_member_decoration(struct reader *reader, ir_ref ref, uint32_t member, size_t at)

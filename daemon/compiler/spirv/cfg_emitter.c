@@ -254,7 +254,7 @@ static struct source_block *emit_block(struct reader *reader, struct source_bloc
     case OpSwitch:
         return emit_switch(reader, at, merge_at);
     default:
-        decode_rare_instruction(reader, at);
+        decode_instruction(reader, at);
         return NULL;
     }
 }

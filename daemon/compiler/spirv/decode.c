@@ -95,7 +95,8 @@ unsigned decode_walked_mask(const struct reader *reader, size_t at, const uint32
     return finish_walk(reader, at, &walk, (struct mask_builder){.fits = true});
 }
 
-unsigned decode_extended_mask(struct reader *reader, size_t at, unsigned *flags)
+/* Also finds its set, as flags. */
+static unsigned extended_mask(struct reader *reader, size_t at, unsigned *flags)
 {
     enum { SET_WORD = 3, NUMBER_WORD, FIRST_ARGUMENT_WORD, ONLY_THE_NUMBER = 1 << 1 };
     const uint32_t *words = reader->words + at;
@@ -114,7 +115,62 @@ unsigned decode_extended_mask(struct reader *reader, size_t at, unsigned *flags)
     return finish_walk(reader, at, &walk, (struct mask_builder){ONLY_THE_NUMBER, 2, true});
 }
 
-ir_ref decode_rare_instruction(struct reader *reader, size_t at)
+static always_inline ir_ref decode_type(struct reader *reader, struct direct_ids ids, uint32_t id,
+                                        size_t at)
 {
-    return decode_instruction(reader, at);
+    return likely(id < ids.count && ids.entries[id].definition > 0)
+               ? (ir_ref)ids.entries[id].definition
+               : reader_value(reader, id, at);
+}
+
+static always_inline void decode_one(struct reader *reader, struct direct_ids ids,
+                                     struct ir_run *run, uint32_t *pool, const uint32_t *words,
+                                     size_t length, size_t at)
+{
+    unsigned op = words[0] & SpvOpCodeMask;
+    const struct grammar_shape *shape = &grammar_shapes[op];
+    const unsigned shape_flags = shape->flags;
+    const uint32_t *operands = words + 1;
+    ir_ref type = shape_flags & GRAMMAR_HAS_TYPE ? decode_type(reader, ids, *operands++, at) : 0;
+    unsigned flags = shape_flags & GRAMMAR_HAS_RESULT ? IR_HAS_RESULT : 0;
+    operands += flags;
+
+    size_t count = (size_t)(words + length - operands);
+    unsigned literal_mask = shape->literal_mask;
+    if (shape_flags & (GRAMMAR_IRREGULAR | GRAMMAR_IRREGULAR_TAIL | GRAMMAR_EXTENDED)) {
+        unsigned set_flags = 0;
+        if (shape_flags & GRAMMAR_EXTENDED)
+            literal_mask = extended_mask(reader, at, &set_flags);
+        else if (shape_flags & GRAMMAR_IRREGULAR || length != shape->min_words)
+            literal_mask = decode_walked_mask(reader, at, operands, count, 0);
+        flags |= set_flags;
+    }
+    ir_ref ref = run->ref;
+    uint32_t *decoded = pool + run->first_operand;
+    const struct ir_inst *inst = ir_run_add(run, op, type, count, literal_mask, flags);
+    decode_operands(reader, ids, at, ref, operands, count, literal_mask, decoded);
+    if (!(inst->flags & IR_HAS_RESULT))
+        return;
+    uint32_t id = operands[-1];
+    if (likely(id < ids.count &&
+               !(ids.entries[id].definition | (int32_t)ids.entries[id].last_decoration)))
+        ids.entries[id].definition = (int32_t)ref;
+    else
+        reader_define_value(reader, id, ref, at);
+}
+
+void decode_range(struct reader *reader, size_t at, size_t end)
+{
+    const struct direct_ids ids = {reader->ids, reader->direct_id_count};
+    const uint32_t *words = reader->words;
+    while (at < end) {
+        struct ir_run run = ir_run_begin(&reader->builder, end - at);
+        uint32_t *pool = reader->module->operands;
+        do {
+            size_t length = words[at] >> SpvWordCountShift;
+            decode_one(reader, ids, &run, pool, words + at, length, at);
+            at += length;
+        } while (at < end && run.spare_insts);
+        ir_run_end(&reader->builder, &run);
+    }
 }

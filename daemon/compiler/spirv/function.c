@@ -2,12 +2,6 @@
  * block when the CFG emitter gets to it. */
 #include "daemon/compiler/spirv/decode.h"
 
-static void emit_plain(struct reader *reader, size_t at, size_t end)
-{
-    for (; at < end; at += reader_length(reader, at))
-        decode_instruction(reader, at);
-}
-
 static always_inline unsigned check_inside(const struct reader *reader, size_t at,
                                            size_t function_at)
 {
@@ -20,16 +14,14 @@ static always_inline unsigned check_inside(const struct reader *reader, size_t a
  * offset of what follows them. */
 static size_t read_leading_variables(struct reader *reader, size_t at, size_t function_at)
 {
-    for (size_t next = at;;) {
-        unsigned traits = op_traits[check_inside(reader, next, function_at)];
-        if (!(traits & (OP_VARIABLE | OP_LINE)))
-            return at;
+    size_t end = at, next = at;
+    for (unsigned traits;
+         (traits = op_traits[check_inside(reader, next, function_at)]) & (OP_VARIABLE | OP_LINE);) {
         next += reader_length(reader, next);
-        if (traits & OP_VARIABLE) {
-            emit_plain(reader, at, next);
-            at = next;
-        }
+        end = traits & OP_VARIABLE ? next : end;
     }
+    decode_range(reader, at, end);
+    return end;
 }
 
 /* Returns the offset of what follows the block's terminator. */
@@ -83,15 +75,16 @@ static size_t scan_blocks(struct reader *reader, size_t at, size_t function_at)
 size_t reader_read_function(struct reader *reader, size_t at)
 {
     reader->function = ir_push_function(&reader->builder);
-    for (; reader_op(reader, at) != OpFunction; at += reader_length(reader, at))
-        decode_rare_instruction(reader, at);
+    size_t start = at;
+    while (reader_op(reader, at) != OpFunction)
+        at += reader_length(reader, at);
     size_t function_at = at;
     unsigned op;
     do {
-        decode_rare_instruction(reader, at);
         at += reader_length(reader, at);
         op = check_inside(reader, at, function_at);
     } while (op == OpFunctionParameter || op_traits[op] & OP_LINE);
+    decode_range(reader, start, at);
 
     size_t end = scan_blocks(reader, at, function_at);
     if (reader->blocks.count > reader->first_block)
@@ -115,10 +108,10 @@ static void emit_mixed(struct reader *reader, size_t at, size_t end)
         if (traits & OP_VARIABLE) {
             struct ir_cursor cursor = reader->builder.cursor;
             reader->builder.cursor = ir_after_block(reader->module, reader->function);
-            decode_rare_instruction(reader, at);
+            decode_instruction(reader, at);
             reader->builder.cursor = cursor;
         } else if (!(traits & OP_STRUCTURAL)) {
-            decode_rare_instruction(reader, at);
+            decode_instruction(reader, at);
         }
     }
 }
@@ -143,5 +136,5 @@ void reader_emit_block_contents(struct reader *reader, const struct source_block
     if (block->is_mixed)
         emit_mixed(reader, at, block->terminator_at);
     else
-        emit_plain(reader, at, block->merge_at ? block->merge_at : block->terminator_at);
+        decode_range(reader, at, block->merge_at ? block->merge_at : block->terminator_at);
 }

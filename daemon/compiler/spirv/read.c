@@ -12,7 +12,7 @@ static void enter_section(struct reader *reader, ir_node_ref section)
 static ir_ref read_into(struct reader *reader, ir_node_ref section, size_t at)
 {
     enter_section(reader, section);
-    return decode_rare_instruction(reader, at);
+    return decode_instruction(reader, at);
 }
 
 static unsigned set_flags(const char *name)
@@ -132,6 +132,19 @@ static ir_node_ref section_after_functions(struct reader *reader, unsigned op, s
     return IR_GLOBALS;
 }
 
+static size_t read_globals(struct reader *reader, size_t at)
+{
+    size_t end = at;
+    for (; end < reader->word_count && reader->words[end]; end += reader_length(reader, end)) {
+        unsigned traits = op_traits[reader_check(reader, end)];
+        if (traits & (OP_STRUCTURAL | OP_LINE) && !(traits & OP_VARIABLE))
+            break;
+    }
+    enter_section(reader, IR_GLOBALS);
+    decode_range(reader, at, end);
+    return end;
+}
+
 static bool is_padding(const struct reader *reader, size_t at)
 {
     while (at < reader->word_count && !reader->words[at])
@@ -145,19 +158,17 @@ static void read_instructions(struct reader *reader)
     while (at < reader->word_count && (reader->words[at] || !is_padding(reader, at))) {
         unsigned op = reader_check(reader, at), traits = op_traits[op];
         if (traits & OP_DECORATION) {
-            reader_read_decoration(reader, at);
+            at = reader_read_decorations(reader, at);
         } else if (traits & OP_STRUCTURAL && !(traits & OP_VARIABLE)) {
             at = read_structural(reader, op, at);
-            continue;
-        } else if (unlikely(traits & OP_LINE)) {
+        } else if (traits & OP_LINE) {
             at = read_lines(reader, at);
-            continue;
+        } else if (ir_node(reader->module, IR_FUNCTIONS)->lists[0].first) {
+            read_into(reader, section_after_functions(reader, op, at), at);
+            at += reader_length(reader, at);
         } else {
-            bool late = ir_node(reader->module, IR_FUNCTIONS)->lists[0].first;
-            enter_section(reader, late ? section_after_functions(reader, op, at) : IR_GLOBALS);
-            decode_instruction(reader, at);
+            at = read_globals(reader, at);
         }
-        at += reader_length(reader, at);
     }
 }
 
@@ -182,7 +193,7 @@ void spirv_read(struct job *job, const void *bytes, size_t size_bytes, struct ir
     size_t word_count = reader.word_count;
     reader.spare_steps = word_count / 2 + 16384;
 
-    ir_module_init(module, job, word_count / 4 + 32, word_count * 2 / 3 + 32, word_count / 32 + 16);
+    ir_module_init(module, job, word_count / 4 + 32, word_count, word_count / 32 + 16);
     module->spirv_version = reader.words[1];
     module->spirv_generator = reader.words[2];
     reader_init_ids(&reader);

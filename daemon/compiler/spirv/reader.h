@@ -104,9 +104,10 @@ static always_inline unsigned reader_check(const struct reader *reader, size_t a
 
 /* ids.c */
 void reader_init_ids(struct reader *reader);
-struct id_entry *reader_sparse_id(struct reader *reader, uint32_t id, size_t at);
+struct id_entry *reader_sparse_id(struct reader *reader, uint32_t id, size_t at)
+    __attribute__((cold));
 ir_ref reader_forward_use(struct reader *reader, ir_ref user, size_t operand_index, uint32_t id,
-                          size_t at);
+                          size_t at) __attribute__((cold));
 void reader_resolve_forward_uses(struct reader *reader);
 _Noreturn void reader_refuse_id(struct reader *reader, uint32_t id, size_t at);
 
@@ -156,7 +157,7 @@ static always_inline void reader_define_value(struct reader *reader, uint32_t id
 }
 
 /* annotations.c */
-void reader_read_decoration(struct reader *reader, size_t at);
+size_t reader_read_decorations(struct reader *reader, size_t at); /* Returns their end. */
 void reader_apply_group(struct reader *reader, size_t at);
 
 /* function.c: reads from `at`, an OpFunction or the lines before it, and returns its end. */
