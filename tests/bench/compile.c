@@ -12,6 +12,7 @@
 struct benchmark {
     struct compile_arguments arguments;
     unsigned long runs;
+    uint64_t (*clock_ns)(void);
     bool show_instructions;
     bool show_memory;
 };
@@ -25,10 +26,10 @@ static bool time_file(const struct benchmark *benchmark, struct compiler *compil
     uint64_t best_ns = UINT64_MAX;
     unsigned long run = 0;
     do {
-        uint64_t start_ns = clock_now_ns();
+        uint64_t start_ns = benchmark->clock_ns();
         status = compiler_run(compiler, module.words, module.size_bytes,
                               &benchmark->arguments.options, &out);
-        uint64_t took_ns = clock_now_ns() - start_ns;
+        uint64_t took_ns = benchmark->clock_ns() - start_ns;
         best_ns = took_ns < best_ns ? took_ns : best_ns;
     } while (status == SHADERD_OK && ++run < benchmark->runs);
     free(module.words);
@@ -54,6 +55,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &benchmark->arguments;
     else if (key == 'r')
         benchmark->runs = strtoul(text, NULL, 10);
+    else if (key == 'p')
+        benchmark->clock_ns = clock_processor_ns;
     else if (key == 'i')
         benchmark->show_instructions = true;
     else if (key == 'm')
@@ -67,6 +70,7 @@ int main(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"runs", 'r', "N", 0, "Take the best of N runs (default 7)", 0},
+        {"processor-time", 'p', NULL, 0, "Count only the time that the thread runs", 0},
         {"instructions", 'i', NULL, 0, "Add a column: SPIR-V instructions inside functions", 0},
         {"memory", 'm', NULL, 0, "Add a column: the most working memory, in bytes", 0},
         {0},
@@ -74,7 +78,7 @@ int main(int argc, char **argv)
     static const struct argp_child children[] = {{.argp = &compile_argp}, {0}};
     static const struct argp argp = {
         .options = options, .parser = parse_option, .args_doc = "INPUT...", .children = children};
-    static struct benchmark benchmark = {.runs = 7};
+    static struct benchmark benchmark = {.runs = 7, .clock_ns = clock_now_ns};
     int first;
     argp_parse(&argp, argc, argv, 0, &first, &benchmark);
     if (benchmark.show_instructions && benchmark.arguments.options.emit != SHADERD_EMIT_SPIRV)

@@ -39,6 +39,9 @@ void input_list_free(struct input_list *list);
 
 uint64_t clock_now_ns(void);
 
+/* The time that this thread has run. Reading it takes a system call. */
+uint64_t clock_processor_ns(void);
+
 /* Instructions from the first OpFunction on, without line information. */
 size_t spirv_function_instructions(const uint32_t *words, size_t word_count);
 

@@ -56,7 +56,7 @@ def optimize(bench):
 
 
 def zink(bench):
-    """Inputs that nothing was tuned to: Zink's SPIR-V of piglit"""
+    """Untuned inputs: Zink's SPIR-V of piglit"""
     everything = sorted(bench.zink.rglob("*.spv"))
     if not everything:
         pytest.skip("run `make piglit` first, or pass ZINK=DIR to make")
@@ -69,7 +69,7 @@ def zink(bench):
 
 
 def huge(bench):
-    """Inputs that nothing was tuned to: an ubershader ten times the corpus's largest module"""
+    """Untuned inputs: ten times the corpus's largest module"""
     wanted_bytes = 10 * max(path.stat().st_size for path in bench.modules)
     unit_bytes = ubershader.build(bench.folder / "uber.spv").stat().st_size / ubershader.SWITCHES
     module = ubershader.build(bench.folder / "huge.spv", int(wanted_bytes / unit_bytes) + 2)
@@ -83,10 +83,10 @@ def huge(bench):
 
 
 def growth(bench):
-    """Ten times the module along one axis; the output that grows worst"""
+    """Ten times the module along one axis, at its worst output"""
     for axis in axes.AXES:
         small, large = axes.write_pair(axis, bench.folder)
-        timings = {name: column(ours([small, large], "--runs", 3, *flags))
+        timings = {name: column(ours([small, large], "--runs", 3, "--processor-time", *flags))
                    for name, flags in axes.SETTINGS.items()}
         name, worst = max(timings.items(), key=lambda item: item[1][large] / item[1][small])
         yield Row(f"{10 * axes.AXES[axis]:,} of {axis.__name__.replace('_', ' ')}: {name}",

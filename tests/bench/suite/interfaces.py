@@ -36,7 +36,7 @@ def _spirv_cross(modules):
 
 
 def interfaces(bench):
-    """Each output through each interface, one request at a time"""
+    """Each output through each interface"""
     sample = _sample(bench.modules, 200, 40)
     constant = [path for path in bench.modules if seeded_specs(path.read_bytes(), 0)]
     constant = _sample(constant, 60, 8)
@@ -72,7 +72,7 @@ def _spirv_opt_variant(module, specs):
 
 
 def variants(bench):
-    """Optimized variants of one ubershader, by handle through the library"""
+    """Optimized variants of an ubershader, by handle"""
     module = ubershader.build(bench.folder / "uber.spv")
     every = [ubershader.variant(seed) for seed in range(20)]
     listing = bench.folder / "variants"
@@ -112,7 +112,7 @@ def _driver_jobs(modules, folder):
 
 
 def driver(bench):
-    """Lavapipe, from pipeline creation through the first dispatch or draw"""
+    """Lavapipe, from pipeline creation through first use"""
     folder = bench.folder / "driver"
     jobs = _driver_jobs(_sample(bench.modules, 80, 14), folder)
 
