@@ -11,8 +11,8 @@
 #include "daemon/compiler/lower/lower.h"
 #include "daemon/compiler/opt/control_flow.h"
 #include "daemon/compiler/opt/dead_code.h"
-#include "daemon/compiler/opt/rebuild.h"
 #include "daemon/compiler/opt/entry.h"
+#include "daemon/compiler/opt/rebuild.h"
 #include "daemon/compiler/opt/specialize.h"
 #include "daemon/compiler/opt/strip.h"
 #include "daemon/compiler/prepared.h"
@@ -139,13 +139,13 @@ static void lower(struct compiler *compiler, uint32_t flags)
         lower_switch(&compiler->module);
         end_step(compiler, "lower switch");
     }
-    if (flags & SHADERD_LOWER_CONTINUE) {
-        lower_continue(&compiler->module);
-        end_step(compiler, "lower continue");
-    }
     if (flags & SHADERD_LOWER_PHIS) {
         lower_phis(&compiler->module);
         end_step(compiler, "lower phis");
+    }
+    if (flags & SHADERD_LOWER_CONTINUE) {
+        lower_continue(&compiler->module);
+        end_step(compiler, "lower continue");
     }
 }
 

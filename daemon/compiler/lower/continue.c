@@ -50,7 +50,8 @@ static void move_continue_list(struct locals *locals, ir_node_ref loop)
     locals_set_flag(&builder, again, true);
 }
 
-void lower_continue(struct ir_module *module)
+/* Returns whether there were any. */
+static bool move_continue_lists(struct ir_module *module)
 {
     VECTOR(struct found_loop) loops = {0};
     ir_for_each_function(module, function)
@@ -58,7 +59,7 @@ void lower_continue(struct ir_module *module)
             if (has_continue_list(module, node))
                 *vector_push(module->job, &loops) = (struct found_loop){node, function};
     if (loops.count == 0)
-        return;
+        return false;
 
     ir_require_dominance(module);
     struct locals locals = locals_for(module);
@@ -72,4 +73,12 @@ void lower_continue(struct ir_module *module)
     }
     lower_check_nesting(module);
     lower_uses(&locals, LOWER_UNDOMINATED_USES);
+    return true;
+}
+
+void lower_continue(struct ir_module *module)
+{
+    /* A repair may put a load for a phi into a continue list that was empty. */
+    if (move_continue_lists(module))
+        move_continue_lists(module);
 }
