@@ -43,10 +43,10 @@ class Shader(Module):
         self.op("Branch", None, label)
         self.block = self.label(label)
 
-    def begin_if(self, limit):
+    def begin_if(self, limit, value=None):
         """Returns the merge block's label."""
         then, merge = self.new_id(), self.new_id()
-        condition = self.op("UGreaterThan", BOOL, self.input, self.number(limit))
+        condition = self.op("UGreaterThan", BOOL, value or self.input, self.number(limit))
         self.op("SelectionMerge", None, merge, 0)
         self.op("BranchConditional", None, condition, then, merge)
         self.block = self.label(then)
@@ -115,27 +115,45 @@ def nested_selections(count):
     return shader.end_with_locals(variables)
 
 
-def nested_loops(count):
+def _loops(count, local_count):
     shader = Shader()
-    variables = shader.begin_with_locals(1)
+    variables = shader.begin_with_locals(local_count)
     loops = [shader.begin_loop(variables[0]) for _ in range(count)]
     for index, loop in enumerate(reversed(loops)):
-        shader.stir(variables[0], index)
+        shader.stir(variables[index % local_count], index)
         shader.end_loop(*loop)
     return shader.end_with_locals(variables)
 
 
-def breaks(count):
+def nested_loops(count):
+    return _loops(count, 1)
+
+
+def locals_across_loops(count):
+    """In SSA form, each local would need a phi in every loop around its store."""
+    return _loops(count, count)
+
+
+def _breaks(count, local_count):
     shader = Shader()
-    variables = shader.begin_with_locals(1)
+    variables = shader.begin_with_locals(local_count)
     loop = shader.begin_loop(variables[0])
     for index in range(count):
-        shader.stir(variables[0], index)
+        shader.stir(variables[index % local_count], index)
         merge = shader.begin_if(index)
         shader.op("Branch", None, loop[2])
         shader.label(merge)
     shader.end_loop(*loop)
     return shader.end_with_locals(variables)
+
+
+def breaks(count):
+    return _breaks(count, 1)
+
+
+def locals_across_breaks(count):
+    """In SSA form, each local would need a phi with a source for every break."""
+    return _breaks(count, count)
 
 
 def cases(count):
@@ -175,6 +193,30 @@ def stores(count):
                             shader.number(0), shader.number(at)) for at in (index, index // 2)]
         shader.op("Store", None, places[0], value)
         value = shader.op("IAdd", U32, value, shader.op("Load", U32, places[1]))
+    return shader.end_main(value)
+
+
+def inserts(count):
+    """One array, built an element at a time and then read from the far end."""
+    shader, array = Shader(), Array(U32, count)
+    shader.begin_main()
+    value = shader.intern("Undef", array)
+    for index in range(count):
+        part = shader.op("IMul", U32, shader.input, shader.number(index))
+        value = shader.op("CompositeInsert", array, part, value, index)
+    return shader.end_main(*[shader.op("CompositeExtract", U32, value, at) for at in range(count)])
+
+
+def dependent_branches(count):
+    """Each condition is known only once the branch before it has been folded."""
+    shader = Shader()
+    shader.begin_main()
+    value = shader.number(1)
+    for _ in range(count):
+        header, merge = shader.block, shader.begin_if(0, value)
+        then, advanced = shader.block, shader.op("IAdd", U32, value, shader.number(1))
+        shader.branch_to(merge)
+        value = shader.op("Phi", U32, advanced, then, shader.input, header)
     return shader.end_main(value)
 
 
@@ -231,6 +273,7 @@ def call_tree(levels):
 AXES = {
     blocks: 1500, nested_selections: 100, nested_loops: 100, breaks: 1500, cases: 1500, phis: 1500,
     local_variables: 1500, locals_across_blocks: 1500, stores: 1500, types: 1500,
+    locals_across_loops: 100, locals_across_breaks: 1500, inserts: 1500, dependent_branches: 1500,
     decorations: 1500, call_chain: 500, call_tree: 100,
 }
 
