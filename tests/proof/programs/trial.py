@@ -20,6 +20,7 @@ from tests.proof.programs.operations import Undefined
 from tests.proof.programs.program import BUFFER_WORDS, generate, random_specs
 
 BATCH = 50
+SETTING_COUNT = 5
 
 # `given` are the values that go to the compiler, and `left` those that go to the driver.
 Setting = namedtuple("Setting", "name flags given left")
@@ -100,9 +101,10 @@ class Batch:
         return [Fault(seed, setting, "wrong words on lavapipe alone")
                 for (seed, setting), excuse in zip(suspects, excused) if not excuse]
 
-    def check(self, driver_runs):
+    def check(self, driver_runs, setting_count=SETTING_COUNT):
         """Lavapipe, which is slow, takes `driver_runs` of each program's outputs, by turns."""
-        every = settings(self.number, self.specs)
+        first = self.number % SETTING_COUNT
+        every = (settings(self.number, self.specs) * 2)[first:first + setting_count]
         faults = [fault for setting in every for fault in self.check_without_driver(setting)]
         faulty = {fault.seed for fault in faults}
         runs = [(seed, every[(seed + turn) % len(every)]) for seed in self.expected
@@ -119,15 +121,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=20000)
-    parser.add_argument("--driver-runs", type=int, default=1, choices=range(6),
-                        help="how many of each program's five outputs lavapipe runs")
+    parser.add_argument("--settings", type=int, default=SETTING_COUNT,
+                        help="in how many ways to compile each program, by turns")
+    parser.add_argument("--driver-runs", type=int, default=1,
+                        help="how many of each program's outputs lavapipe runs")
     parser.add_argument("--keep", type=Path, help="copy failing programs and outputs here")
     arguments = parser.parse_args()
     counts = Counter()
     for number in range(arguments.first // BATCH, -(-(arguments.first + arguments.count) // BATCH)):
         with tempfile.TemporaryDirectory() as folder:
             batch = Batch(number, Path(folder), counts)
-            for fault in batch.check(arguments.driver_runs):
+            for fault in batch.check(arguments.driver_runs, arguments.settings):
                 counts["faults"] += 1
                 print(describe(fault), flush=True)
                 for name in ("source", fault.setting.name) if arguments.keep else ():
