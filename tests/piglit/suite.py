@@ -20,6 +20,7 @@ from pathlib import Path
 
 from tests.support import Daemon, program, run
 
+BATCH = 40
 MACHINE = os.uname().machine
 PIGLIT = Path(f"/usr/lib/{MACHINE}-linux-gnu/piglit")
 DRIVER = Path(f"/usr/share/vulkan/icd.d/lvp_icd.{MACHINE}.json")
@@ -46,21 +47,47 @@ def draw(count):
     return list(itertools.islice(filter(None, rounds), count))
 
 
-def run_test(name, wrapper=(), env=None, timeout=20):
-    """Returns the verdict, the output, and the modules that Zink made."""
+def shader_runner(names, flags, wrapper, env, timeout):
+    """Returns the exit status (None after the timeout), the output, and the modules Zink made."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            done = run(*wrapper, PIGLIT / "bin/shader_runner", PIGLIT / name, "-auto", "-fbo",
-                       env={**ENVIRONMENT, **(env or {})}, cwd=folder, status=None,
-                       stderr=subprocess.STDOUT, timeout=timeout)
-            verdicts = re.findall(r'PIGLIT: \{"result": "(\w+)"', done.stdout)
-            verdict = verdicts[-1] if verdicts else "crash"
-            if verdict == "pass" and done.returncode != 0:
-                verdict = "fail"
-            output = done.stdout
+            done = run(*wrapper, PIGLIT / "bin/shader_runner", *(PIGLIT / name for name in names),
+                       "-auto", "-fbo", *flags, env={**ENVIRONMENT, **(env or {})}, cwd=folder,
+                       status=None, stderr=subprocess.STDOUT, timeout=timeout)
+            status, output = done.returncode, done.stdout
         except subprocess.TimeoutExpired:
-            verdict, output = "timeout", ""
-        return verdict, output, [path.read_bytes() for path in Path(folder).glob("*.spv")]
+            status, output = None, ""
+        return status, output, [path.read_bytes() for path in Path(folder).glob("*.spv")]
+
+
+def run_test(name, wrapper=(), env=None, timeout=20):
+    """Returns the verdict, the output, and the modules that Zink made."""
+    status, output, modules = shader_runner([name], [], wrapper, env, timeout)
+    verdicts = re.findall(r'PIGLIT: \{"result": "(\w+)"', output)
+    verdict = verdicts[-1] if verdicts else "timeout" if status is None else "crash"
+    return "fail" if verdict == "pass" and status != 0 else verdict, output, modules
+
+
+def shaders_served(output):
+    """What `shaderctl run` counted, or 0 if it passed any shader through."""
+    counts = re.search(r"(\d+) compiled, (\d+) cached, 0 passed through", output)
+    return sum(map(int, counts.groups())) if counts else 0
+
+
+def run_batch(names, wrapper, env):
+    """Starting the driver takes most of a test's time, so many share a process. One that does not
+    pass there is judged alone. Returns (name, verdict, output, modules) for each failure, and the
+    count of shaders that the layer served."""
+    _, output, _ = shader_runner(names, ["-report-subtests"], wrapper, env, timeout=600)
+    served = shaders_served(output)
+    passed = re.findall(r'PIGLIT TEST: (\d+) .*\nPIGLIT: \{"subtest": .* : "pass"', output)
+    failures = []
+    for number, name in enumerate(names, 1):
+        if not served or str(number) not in passed:
+            verdict, output, modules = run_test(name, wrapper, env, timeout=300)
+            if verdict != "pass":
+                failures.append((name, verdict, output, modules))
+    return failures, served
 
 
 def save_modules(modules, folder):
@@ -86,19 +113,17 @@ def baseline(names, out, pool):
 def broken_by_layer(names, daemon, out, pool):
     """Those of the tests that do not pass through the layer, and the count of shaders it served."""
     wrapper = [program("shaderctl"), "run", "--strict", "-O", "--"]
-    results = pool.map(lambda name: run_test(name, wrapper, daemon.env, timeout=100), names)
+    names = sorted(names)
+    batches = [names[start:start + BATCH] for start in range(0, len(names), BATCH)]
     broken, served = [], 0
-    for name, (verdict, output, modules) in zip(names, results):
-        counts = re.search(r"(\d+) compiled, (\d+) cached", output)
-        served += sum(map(int, counts.groups())) if counts else 0
-        if verdict != "pass":
+    for failures, count in pool.map(lambda batch: run_batch(batch, wrapper, daemon.env), batches):
+        served += count
+        for name, verdict, output, modules in failures:
             folder = out / "failures" / name.replace("/", "_")
             save_modules(modules, folder)
             (folder / "log").write_text(output)
             print(f"{verdict}: {name}", flush=True)
             broken.append(name)
-            if daemon.process.poll() is not None:
-                daemon.start()
     return broken, served
 
 
