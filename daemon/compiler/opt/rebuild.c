@@ -1,8 +1,6 @@
 /* Copies functions, lists and instructions, and hands each to the pass that deals with it. */
 #include "daemon/compiler/opt/rebuild.h"
 
-#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
-
 #include "daemon/compiler/ir/decorations.h"
 #include "daemon/compiler/opt/access.h"
 
@@ -77,23 +75,6 @@ static void localize_sampled_images(struct rebuilder *rebuilder, ir_ref ref)
     }
 }
 
-/* It goes with any value that it describes and that is gone. */
-static void rebuild_debug_inst(struct rebuilder *rebuilder, ir_ref source)
-{
-    const struct ir_module *module = rebuilder->module;
-    if (rebuilder->call &&
-        ir_operand(module, source, 1) == NonSemanticShaderDebugInfo100DebugFunctionDefinition)
-        return;
-    ir_for_each_ref(module, source, index) {
-        ir_ref operand = ir_operand(module, source, index);
-        uint32_t value = rebuilder->values[operand];
-        if (value & PLACE_TAG || (!value && ir_inst(module, operand)->node > IR_TRAILER &&
-                                  ir_op(module, operand) != OpFunction))
-            return;
-    }
-    rebuilder->values[source] = ir_insert(&rebuilder->builder, rebuild_copy(rebuilder, source));
-}
-
 static void rebuild_load(struct rebuilder *rebuilder, ir_ref source)
 {
     if (rebuilder->values[ir_operand(rebuilder->module, source, 0)] & PLACE_TAG)
@@ -108,10 +89,13 @@ static void rebuild_store(struct rebuilder *rebuilder, ir_ref source)
     const struct variable *variable = survey_variable_of(&rebuilder->survey, pointer);
     if (variable->opening_store == source && variable->flags & VARIABLE_PROMOTED)
         ssa_declare(rebuilder, variable);
-    if (rebuilder->values[pointer] & PLACE_TAG)
-        ssa_store(rebuilder, source);
-    else
+    if (!(rebuilder->values[pointer] & PLACE_TAG)) {
         memory_store(rebuilder, rebuild_copy(rebuilder, source));
+        return;
+    }
+    ssa_store(rebuilder, source);
+    if (unlikely(variable->debug_declare))
+        debug_info_describe_store(rebuilder, variable, source);
 }
 
 /* An index that has become constant may free a variable for promotion. */
@@ -144,7 +128,7 @@ static always_inline void rebuild_plain(struct rebuilder *rebuilder, ir_ref sour
         rebuilder->values[source] = ir_undef(module, inst->type);
         return;
     } else if (unlikely(inst->flags & IR_DEBUG_INFO)) {
-        rebuild_debug_inst(rebuilder, source);
+        debug_info_copy(rebuilder, source);
         return;
     }
 

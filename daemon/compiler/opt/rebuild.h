@@ -219,6 +219,11 @@ void ssa_access_chain(struct rebuilder *rebuilder, ir_ref source);
 void ssa_load(struct rebuilder *rebuilder, ir_ref source);
 void ssa_store(struct rebuilder *rebuilder, ir_ref source);
 
+/* debug_info.c */
+void debug_info_copy(struct rebuilder *rebuilder, ir_ref source);
+void debug_info_describe_store(struct rebuilder *rebuilder, const struct variable *variable,
+                               ir_ref store);
+
 /* numbering.c: inserts `ref`, unless an equal instruction dominates. Returns whichever stands. */
 void numbering_init(struct rebuilder *rebuilder);
 ir_ref numbering_insert(struct rebuilder *rebuilder, ir_ref ref);

@@ -209,7 +209,9 @@ static void survey_block(struct surveyor *surveyor, ir_node_ref block)
                 *vector_push(module->job, &surveyor->pointer_phis) = ref;
         } else if (traits || inst->flags & IR_GLSL) {
             note_escapes(surveyor, ref, 0);
-        } else if (!(inst->flags & IR_DEBUG_INFO)) {
+        } else if (inst->flags & IR_DEBUG_INFO) {
+            debug_info_survey(surveyor->survey, ref);
+        } else {
             note_unknown(surveyor, ref);
         }
     }

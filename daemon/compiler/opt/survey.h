@@ -27,6 +27,7 @@ struct variable {
     ir_ref opening_store;
     uint32_t opening_write; /* That store's place in survey.writes. */
     uint32_t list_depth, list_serial;
+    ir_ref debug_declare;
     uint32_t function; /* Of a parameter; of a private variable, the last to use it. */
 };
 
@@ -96,6 +97,9 @@ struct survey {
 #define SURVEY_FUNCTION 0x80000000u
 
 void survey_module(struct survey *survey, struct ir_module *module, unsigned passes);
+
+/* debug_info.c */
+void debug_info_survey(struct survey *survey, ir_ref ref);
 
 /* NULL if `ref` is no function that was surveyed. */
 static inline struct function_facts *survey_function_of(const struct survey *survey, ir_ref ref)
