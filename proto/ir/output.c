@@ -22,12 +22,15 @@ bool printer_flush(struct printer *printer)
 
 static inline void print_digits(struct printer *printer, uint64_t number, unsigned base)
 {
-    char digits[20], *end = digits + sizeof digits, *first = end;
+    enum { MAX_DIGITS = 20 };
+    char digits[MAX_DIGITS * 2] = {0};
+    size_t count = 0;
     do
-        *--first = hex_digits[number % base];
+        digits[MAX_DIGITS - ++count] = hex_digits[number % base];
     while (number /= base);
-    while (first != end)
-        print_char(printer, *first++);
+    /* A copy of fixed size is much the quicker; the excess is taken back. */
+    print_bytes(printer, digits + MAX_DIGITS - count, MAX_DIGITS);
+    printer->used_bytes -= MAX_DIGITS - count;
 }
 
 void print_decimal(struct printer *printer, uint64_t number)

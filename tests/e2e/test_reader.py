@@ -87,6 +87,14 @@ def test_byte_order_padding_and_a_large_bound_change_nothing(read, module):
         assert read(data) == expected
 
 
+def test_a_line_before_the_first_label_stays_there(read, shared_daemon, tmp_path):
+    module = compute_shader(
+        "OpReturn", tmp_path / "lines.spv", annotations='%file = OpString "a.comp"',
+        functions="%f = OpFunction %void None %signature | OpLine %file 1 1 | %start = OpLabel"
+                  " | OpLine %file 2 1 | OpReturn | OpFunctionEnd")
+    assert read(shared_daemon.compile(module, "--emit", "spirv")) == read(module.read_bytes())
+
+
 def test_sparse_ids_change_nothing(read):
     def numbered(step):
         shader = spirv.Module()

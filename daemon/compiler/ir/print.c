@@ -5,30 +5,33 @@
 
 struct output {
     struct job *job;
-    char *text;
-    size_t size, capacity;
+    VECTOR(struct bytes) pieces;
+    size_t size;
 };
 
 static bool append(void *context, const char *text, size_t size_bytes)
 {
     struct output *output = context;
-    if (size_bytes > output->capacity - output->size) {
-        output->capacity = (output->size + size_bytes) * 2;
-        if (output->size > INT32_MAX / 2)
-            job_fail(output->job, SHADERD_LIMIT_EXCEEDED, "the text would exceed 1 GiB");
-        output->text =
-            memcpy(job_allocate(output->job, output->capacity), output->text, output->size);
-    }
-    memcpy(output->text + output->size, text, size_bytes);
     output->size += size_bytes;
+    if (output->size > INT32_MAX / 2)
+        job_fail(output->job, SHADERD_LIMIT_EXCEEDED, "the text would exceed 1 GiB");
+    const void *copy = memcpy(job_scratch(output->job, size_bytes), text, size_bytes);
+    *vector_push(output->job, &output->pieces) = (struct bytes){copy, size_bytes};
     return true;
+}
+
+static struct bytes join(const struct output *output)
+{
+    char *text = job_allocate(output->job, output->size), *end = text;
+    for (size_t i = 0; i < output->pieces.count; i++)
+        end = mempcpy(end, output->pieces.items[i].data, output->pieces.items[i].size);
+    return (struct bytes){text, output->size};
 }
 
 static struct bytes print(struct job *job, struct bytes blob, shaderd_emit form,
                           const char *const *remarks)
 {
-    size_t usual_bytes = blob.size + blob.size / 2;
-    struct output output = {job, job_allocate(job, usual_bytes), 0, usual_bytes};
+    struct output output = {.job = job};
     struct ir_print_job print_job = {
         .ir = blob.data,
         .workspace = job_scratch(job, ir_print_workspace_bytes(blob.data)),
@@ -37,12 +40,14 @@ static struct bytes print(struct job *job, struct bytes blob, shaderd_emit form,
         .remarks = remarks,
     };
     (form == SHADERD_EMIT_DOT ? ir_print_dot : ir_print_text)(&print_job);
-    return (struct bytes){output.text, output.size};
+    return join(&output);
 }
 
 struct bytes ir_print(struct ir_module *module, shaderd_emit form)
 {
-    return print(module->job, ir_serialize(module), form, NULL);
+    struct bytes blob = ir_serialize(module);
+    job_end_step(module->job);
+    return print(module->job, blob, form, NULL);
 }
 
 struct bytes ir_print_with_remarks(struct ir_module *module, const char *const *remarks)

@@ -5,7 +5,7 @@
 #include "daemon/compiler/ir/ir.h"
 #include "proto/public/compile.h"
 
-/* `form` is SHADERD_EMIT_TEXT or SHADERD_EMIT_DOT. */
+/* `form` is SHADERD_EMIT_TEXT or SHADERD_EMIT_DOT. Empties the scratch memory. */
 struct bytes ir_print(struct ir_module *module, shaderd_emit form);
 
 /* The text of IR that may be unsound, though its lists and its tree must be whole. `remarks` has

@@ -252,17 +252,19 @@ static uint32_t *write_selection(const struct writer *writer, ir_node_ref ref, u
     return finish(writer, start, OpBranchConditional, out);
 }
 
-/* A function's header is written around the label of its first block. */
+/* A function's header is written around the label of its first block. Lines go after
+ * the label only if a variable follows, since the reader gives the block any others. */
 static uint32_t *write_function_start(const struct writer *writer, ir_node_ref function,
                                       uint32_t *out)
 {
     const struct ir_module *module = writer->module;
     const struct ir_node *node = ir_node(module, function);
-    ir_ref after_signature = 0;
-    for (ir_ref ref = node->first; ref && !ir_has_trait(module, ref, OP_VARIABLE);
-         ref = ir_inst(module, ref)->next)
+    ir_ref after_signature = 0, ref = node->first;
+    for (; ref && !ir_has_trait(module, ref, OP_VARIABLE); ref = ir_inst(module, ref)->next)
         if (ir_has_trait(module, ref, OP_STRUCTURAL))
             after_signature = ir_inst(module, ref)->next;
+    if (!ref)
+        after_signature = 0;
     out = write_insts(writer, node->first, after_signature, out);
     if (node->lists[IR_BODY].first)
         out = write_unary(OpLabel, list_label(writer, function, IR_BODY), out);
