@@ -515,10 +515,10 @@ def test_types_of_any_depth_are_listed_once(of_assembly, line, depth, size):
     assert (binding["size"], len(found["types"])) == (size, depth + 2)
 
 
-def test_long_and_circular_call_chains(of_assembly):
-    depth = 20000
-    found = of_assembly(
-        head='OpName %variable "v"\nOpDecorate %variable Binding 0',
+def circle_of_calls(depth, head=""):
+    """Only the last function of the circle stores to the buffer."""
+    return assembly(
+        head=f'{head}OpName %variable "v"\nOpDecorate %variable Binding 0',
         declarations="%to_uint = OpTypePointer StorageBuffer %uint\n"
                      "%variable = OpVariable %to_uint StorageBuffer",
         functions="".join(f"%f{n} = OpFunction %void None %procedure\n%l{n} = OpLabel\n"
@@ -526,7 +526,19 @@ def test_long_and_circular_call_chains(of_assembly):
                           + "OpStore %variable %one\n" * (n == depth - 1)
                           + "OpReturn\nOpFunctionEnd\n" for n in range(depth)),
         body="%call = OpFunctionCall %void %f0")
+
+
+def test_long_and_circular_call_chains(reflect, tmp_path):
+    found = reflect(assemble(circle_of_calls(20000), tmp_path / "a.spv"))
     assert access(found.bindings()["v"]) == "uw"
+
+
+@pytest.mark.plain_build
+def test_work_that_would_grow_with_the_square_is_refused(shared_daemon, tmp_path):
+    head = "".join(f'OpEntryPoint GLCompute %main "e{n}"\n' for n in range(9000))
+    module = assemble(circle_of_calls(9000, head), tmp_path / "a.spv")
+    done = shared_daemon.ctl("compile", "--emit", "reflect", module, status=1)
+    assert "more than 67108864 calls and variables" in done.stderr
 
 
 def test_ill_typed_declarations(start_daemon, tmp_path):
