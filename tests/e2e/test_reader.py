@@ -6,6 +6,7 @@ import pytest
 from tests.proof import gpu, growth, spirv
 from tests.proof.assembly import INVOCATIONS, compute_shader
 from tests.proof.batch import LOWERINGS, compile_batch, complaints
+from tests.support import disassemble
 
 BOUND_WORD, MAX_ID_BOUND, MAX_NESTING = 3, 4_194_303, 1023
 
@@ -95,6 +96,28 @@ def test_a_line_before_the_first_label_stays_there(read, shared_daemon, tmp_path
     assert read(shared_daemon.compile(module, "--emit", "spirv")) == read(module.read_bytes())
 
 
+def test_a_decoration_that_two_groups_give_is_written_once(shared_daemon, tmp_path):
+    module = compute_shader(
+        "%y = OpIAdd %uint %x %x | OpStore %out %y | OpReturn", tmp_path / "groups.spv",
+        annotations=" | ".join(f"OpDecorate %{group} RelaxedPrecision"
+                               f" | %{group} = OpDecorationGroup | OpGroupDecorate %{group} %y"
+                               for group in "ab"))
+    module.write_bytes(shared_daemon.compile(module, "--emit", "spirv"))
+    assert disassemble(module).count("RelaxedPrecision") == 1
+
+
+def test_a_debug_instruction_among_parameters_is_skipped(read, tmp_path):
+    def with_remark(remark):
+        return compute_shader(
+            "OpReturn", tmp_path / "remark.spv",
+            capabilities='%set = OpExtInstImport "OpenCL.DebugInfo.100"',
+            declarations="%binary = OpTypeFunction %void %uint %uint",
+            functions=f"%f = OpFunction %void None %binary | %a = OpFunctionParameter %uint{remark}"
+                      " | %b = OpFunctionParameter %uint | %start = OpLabel | OpReturn"
+                      " | OpFunctionEnd").read_bytes()
+    assert read(with_remark(" | %no = OpExtInst %void %set DebugNoScope")) == read(with_remark(""))
+
+
 def test_sparse_ids_change_nothing(read):
     def numbered(step):
         shader = spirv.Module()
@@ -153,6 +176,16 @@ ODD_FLOW = {
     "both arms to one block": (
         "OpSelectionMerge %m None | OpBranchConditional %low %a %a | %a = OpLabel"
         " | OpStore %out %u1 | OpBranch %m | %m = OpLabel | OpReturn", lambda x: 1),
+    "arms that meet ahead of the merge": (
+        "OpSelectionMerge %m None | OpBranchConditional %low %a %b | %a = OpLabel | OpBranch %c"
+        " | %b = OpLabel | OpBranch %c | %c = OpLabel | %p = OpPhi %uint %u1 %a %u2 %b"
+        " | OpBranch %m | %m = OpLabel | OpStore %out %p | OpReturn", lambda x: 1 if x < 4 else 2),
+    "arms that meet after an early exit": (
+        "%one = OpIEqual %bool %x %u1 | OpSelectionMerge %m None | OpBranchConditional %low %a %c"
+        " | %a = OpLabel | OpBranchConditional %one %m %c | %c = OpLabel"
+        " | %q = OpPhi %uint %u2 %a %u3 %entry | OpBranch %m | %m = OpLabel"
+        " | %p = OpPhi %uint %u7 %a %q %c | OpStore %out %p | OpReturn",
+        lambda x: 7 if x == 1 else 2 if x < 4 else 3),
     "both arms to the merge": (
         "OpSelectionMerge %m None | OpBranchConditional %low %m %m | %m = OpLabel"
         " | %p = OpPhi %uint %x %entry | OpStore %out %p | OpReturn", lambda x: x),

@@ -2,33 +2,13 @@
 #include "daemon/compiler/spirv/cases.h"
 
 #include "daemon/compiler/ir/types.h"
+#include "daemon/compiler/spirv/sequence.h"
 
 enum { DEFAULT_WORD = 2, FIRST_PAIR_WORD = 3 };
 
 static struct source_case *case_at(const struct reader *reader, uint32_t index)
 {
     return &reader->cases.items[index - 1];
-}
-
-struct source_block *reader_next_in_sequence(struct reader *reader,
-                                             const struct source_block *block,
-                                             struct source_block **side_exit)
-{
-    size_t at = block->merge_at ? block->merge_at : block->terminator_at;
-    const uint32_t *words = reader->words + at;
-    *side_exit = NULL;
-    if (block->merge_at || reader_op(reader, at) == OpBranch)
-        return reader_block(reader, words[1], at);
-    if (reader_op(reader, at) != OpBranchConditional)
-        return NULL;
-    struct source_block *if_true = reader_block(reader, words[2], at);
-    struct source_block *if_false = reader_block(reader, words[3], at);
-    if (if_true == if_false)
-        return if_true;
-    if (!if_true->role.kind && !if_false->role.kind)
-        return NULL;
-    *side_exit = if_true->role.kind ? if_true : if_false;
-    return if_true->role.kind ? if_false : if_true;
 }
 
 static struct source_case *case_for_label(struct reader *reader, uint32_t label, uint32_t stamp,

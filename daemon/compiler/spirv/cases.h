@@ -18,10 +18,4 @@ struct source_case {
  * Returns the first. */
 uint32_t reader_find_cases(struct reader *reader, size_t at, ir_ref selector, unsigned depth);
 
-/* The block that follows `block` at the same depth of nesting, or NULL if there is no one such.
- * It may have a role. Of a conditional branch with one role, *side_exit takes that target. */
-struct source_block *reader_next_in_sequence(struct reader *reader,
-                                             const struct source_block *block,
-                                             struct source_block **side_exit);
-
 #endif

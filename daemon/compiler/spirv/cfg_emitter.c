@@ -5,6 +5,7 @@
 #include "daemon/compiler/ir/intern.h"
 #include "daemon/compiler/spirv/cases.h"
 #include "daemon/compiler/spirv/decode.h"
+#include "daemon/compiler/spirv/sequence.h"
 
 /* The stack's first entry stands for the function. Depths are indices into it. */
 struct open_construct {
@@ -136,25 +137,6 @@ static ir_ref create_op_if(struct reader *reader, size_t at, uint32_t control)
     return ir_inst_create(reader->module, OpIf, 0, IR_OPERANDS(condition, control));
 }
 
-/* Where the two arms of a branch that declares no merge meet, if they do. */
-static struct source_block *find_meeting(struct reader *reader, struct source_block *const arms[2],
-                                         size_t at)
-{
-    uint32_t first_stamp = reader->last_stamp + 1;
-    for (unsigned arm = 0; arm < 2; arm++) {
-        uint32_t stamp = ++reader->last_stamp;
-        struct source_block *side_exit, *block = arms[arm];
-        while (block && !block->role.kind && block->stamp != stamp) {
-            if (block->stamp == first_stamp)
-                return block;
-            reader_spend_step(reader, at);
-            block->stamp = stamp;
-            block = reader_next_in_sequence(reader, block, &side_exit);
-        }
-    }
-    return NULL;
-}
-
 static struct source_block *emit_bare_if(struct reader *reader, struct source_block *const arms[2],
                                          size_t at)
 {
@@ -168,6 +150,27 @@ static struct source_block *emit_bare_if(struct reader *reader, struct source_bl
     return follow_branch(reader, arms[!else_jumps], at);
 }
 
+static struct open_construct *open_switch(struct reader *reader, ir_ref selector, uint32_t control,
+                                          size_t at, struct source_block *merge)
+{
+    ir_ref header = ir_inst_create(reader->module, OpSwitchOn, 0, IR_OPERANDS(selector, control));
+    struct open_construct *construct = open_construct(reader, header, at, merge);
+    construct->switch_depth = (uint16_t)(reader->constructs.count - 1);
+    construct->first_case = (uint32_t)reader->cases.count;
+    return construct;
+}
+
+/* A switch with one case, which unlike an if can be left from inside another construct. */
+static void open_breakable_region(struct reader *reader, size_t at, struct source_block *merge)
+{
+    struct ir_module *module = reader->module;
+    struct open_construct *region =
+        open_switch(reader, ir_scalar_constant(module, ir_uint_type(module), 0), 0, at, merge);
+    region->list_exit = NULL;
+    ir_push_case(&reader->builder, region->node,
+                 ir_inst_create(module, OpCase, 0, IR_OPERANDS(true)));
+}
+
 static struct source_block *emit_conditional(struct reader *reader, size_t at, size_t merge_at)
 {
     const uint32_t *words = reader->words;
@@ -178,15 +181,15 @@ static struct source_block *emit_conditional(struct reader *reader, size_t at, s
     if (!merge_at && (arms[IR_THEN]->role.kind || arms[IR_ELSE]->role.kind))
         return emit_bare_if(reader, arms, at);
 
-    struct source_block *merge = merge_at ? reader_block(reader, words[merge_at + 1], merge_at)
-                                          : find_meeting(reader, arms, at);
+    struct source_block *merge =
+        merge_at ? reader_block(reader, words[merge_at + 1], merge_at) : NULL;
+    /* The arms may meet without a merge, or ahead of it. The if then ends where they do. */
+    struct meeting meeting = reader_find_meeting(reader, arms, merge, at);
+    if (meeting.block && meeting.has_early_exit)
+        open_breakable_region(reader, at, merge);
+    if (meeting.block)
+        merge = meeting.block;
     ir_ref op_if = create_op_if(reader, at, merge_at ? words[merge_at + 2] : 0);
-    if (arms[IR_THEN] == arms[IR_ELSE] && arms[IR_THEN] != merge) {
-        /* Only one arm can hold the block, and the construct must stay for its early exits. */
-        ir_ref always = ir_bool_constant(reader->module, true);
-        ir_operands(reader->module, op_if)[0] = always;
-        arms[IR_ELSE] = NULL;
-    }
     open_construct(reader, op_if, at, merge)->second = arms[IR_ELSE];
     return follow_branch(reader, arms[IR_THEN], at);
 }
@@ -213,12 +216,8 @@ static struct source_block *emit_switch(struct reader *reader, size_t at, size_t
         reader_fail(reader, at, "control flow is not structured: it has no OpSelectionMerge");
     const uint32_t *merge_words = reader->words + merge_at;
     ir_ref selector = reader_value(reader, reader->words[at + 1], at);
-    ir_ref header =
-        ir_inst_create(reader->module, OpSwitchOn, 0, IR_OPERANDS(selector, merge_words[2]));
-    struct open_construct *construct =
-        open_construct(reader, header, at, reader_block(reader, merge_words[1], merge_at));
-    construct->switch_depth = (uint16_t)(reader->constructs.count - 1);
-    construct->first_case = (uint32_t)reader->cases.count;
+    struct open_construct *construct = open_switch(reader, selector, merge_words[2], at,
+                                                   reader_block(reader, merge_words[1], merge_at));
     construct->next_case = reader_find_cases(reader, at, selector, construct->switch_depth);
     return start_case(reader, construct);
 }
@@ -309,11 +308,7 @@ static struct source_block *start_next_list(struct reader *reader)
 
     construct->side = IR_ELSE;
     ir_push_else(&reader->builder, construct->node);
-    if (construct->second)
-        return follow_branch(reader, construct->second, construct->at);
-    if (!construct->in_continue_list)
-        ir_build(&reader->builder, OpUnreachable, 0, NULL, 0);
-    return NULL;
+    return follow_branch(reader, construct->second, construct->at);
 }
 
 void reader_emit_body(struct reader *reader)

@@ -82,7 +82,11 @@ size_t reader_read_function(struct reader *reader, size_t at)
     unsigned op;
     do {
         at += reader_length(reader, at);
-        op = check_inside(reader, at, function_at);
+        /* A debug instruction among the parameters has no block to belong to. */
+        while ((op = check_inside(reader, at, function_at)) == OpExtInst) {
+            decode_range(reader, start, at);
+            start = at += reader_length(reader, at);
+        }
     } while (op == OpFunctionParameter || op_traits[op] & OP_LINE);
     decode_range(reader, start, at);
 
@@ -95,9 +99,10 @@ size_t reader_read_function(struct reader *reader, size_t at)
 struct source_block *reader_block(struct reader *reader, uint32_t label, size_t at)
 {
     int32_t definition = reader_id(reader, label, at)->definition;
-    if (definition >= 0 || (size_t)~definition < reader->first_block)
+    uint32_t index = ~(uint32_t)definition;
+    if (definition >= 0 || index < reader->first_block)
         reader_fail(reader, at, "id %u is no label of this function", label);
-    return &reader->blocks.items[~definition];
+    return &reader->blocks.items[index];
 }
 
 /* For a stretch that may hold phis, merges or variables among its other instructions. */

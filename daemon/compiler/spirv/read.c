@@ -191,7 +191,7 @@ void spirv_read(struct job *job, const void *bytes, size_t size_bytes, struct ir
     struct reader reader = {.job = job, .module = module, .builder.module = module};
     reader.words = spirv_input_words(job, bytes, size_bytes, &reader.word_count);
     size_t word_count = reader.word_count;
-    reader.spare_steps = word_count / 2 + 16384;
+    reader.spare_steps = word_count + 16384;
 
     ir_module_init(module, job, word_count / 4 + 32, word_count, word_count / 32 + 16);
     module->spirv_version = reader.words[1];
@@ -201,5 +201,6 @@ void spirv_read(struct job *job, const void *bytes, size_t size_bytes, struct ir
     read_instructions(&reader);
     check_complete(&reader);
     reader_resolve_forward_uses(&reader);
+    reader_drop_repeated_decorations(&reader);
     reader_fill_phis(&reader);
 }

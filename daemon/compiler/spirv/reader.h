@@ -62,6 +62,7 @@ struct reader {
     size_t sparse_bucket_count;
 
     VECTOR(struct forward_use) forward_uses;
+    VECTOR(uint32_t) group_targets; /* Ids, once for each mention. */
     VECTOR(struct source_block) blocks;
     VECTOR(struct pending_phi) phis;
     VECTOR(struct open_construct) constructs;
@@ -159,6 +160,7 @@ static always_inline void reader_define_value(struct reader *reader, uint32_t id
 /* annotations.c */
 size_t reader_read_decorations(struct reader *reader, size_t at); /* Returns their end. */
 void reader_apply_group(struct reader *reader, size_t at);
+void reader_drop_repeated_decorations(struct reader *reader);
 
 /* function.c: reads from `at`, an OpFunction or the lines before it, and returns its end. */
 size_t reader_read_function(struct reader *reader, size_t at);

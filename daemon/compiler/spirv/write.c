@@ -1,6 +1,7 @@
 /* Writes SPIR-V from the IR: one pass gives ids and bounds the size, a second writes the words.
  * Blocks go out in tree order, which puts each after its dominators as SPIR-V asks. */
 #include "daemon/compiler/ir/decorations.h"
+#include "daemon/compiler/ir/entry_points.h"
 #include "daemon/compiler/ir/types.h"
 #include "daemon/compiler/spirv/labels.h"
 #include "daemon/compiler/spirv/spirv.h"
@@ -133,16 +134,14 @@ static uint32_t *copy_words(const uint32_t *words, size_t count, uint32_t *out)
 static uint32_t *write_entry_points(const struct writer *writer, uint32_t *out)
 {
     const struct ir_module *module = writer->module;
-    ir_for_each_inst(module, IR_ENTRY_POINTS, ref) {
-        if (ir_op(module, ref) != OpEntryPoint)
-            continue;
+    ir_for_each_entry_point(module, ref) {
         const uint32_t *operands = ir_operands(module, ref);
+        ir_ref name = operands[IR_ENTRY_NAME];
         uint32_t *start = out++;
-        *out++ = operands[0];
-        *out++ = id_of(writer, operands[1]);
-        out = copy_words(ir_operands(module, operands[2]), ir_operand_count(module, operands[2]),
-                         out);
-        for (uint32_t i = 3; i < ir_operand_count(module, ref); i++)
+        *out++ = operands[IR_ENTRY_MODEL];
+        *out++ = id_of(writer, operands[IR_ENTRY_FUNCTION]);
+        out = copy_words(ir_operands(module, name), ir_operand_count(module, name), out);
+        for (uint32_t i = IR_ENTRY_FIRST_INTERFACE; i < ir_operand_count(module, ref); i++)
             *out++ = id_of(writer, operands[i]);
         finish(writer, start, OpEntryPoint, out);
     }
