@@ -102,6 +102,9 @@ static ir_ref value_here(struct repair *repair, ir_ref value, unsigned depth)
     ir_node_ref home = ir_inst(module, value)->node, block = repair->builder.cursor.node;
     if (home == block || ir_node(module, home)->kind != IR_BLOCK)
         return value;
+    uint32_t order = ir_node(module, home)->block.order;
+    if (order >= module->block_count || module->blocks[order] != home)
+        ir_fail_on_dangling_use(module);
     bool is_visible = reaches(module, home, block);
     if (is_visible && repair->which == LOWER_UNDOMINATED_USES &&
         ir_op(module, value) != OpSampledImage)
