@@ -74,7 +74,8 @@ class Tables:
         for operand in operands:
             if operand["kind"] in ("IdResultType", "IdResult"):
                 continue
-            kinds += {"?": [OPTIONAL], "*": [REPEAT], "": []}[operand.get("quantifier", "")]
+            if "quantifier" in operand:
+                kinds.append({"?": OPTIONAL, "*": REPEAT}[operand["quantifier"]])
             kinds += self.kinds[operand["kind"]]
         return kinds
 

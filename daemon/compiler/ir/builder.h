@@ -203,7 +203,7 @@ static inline void ir_pop(struct ir_builder *builder, ir_node_ref construct)
 ir_ref ir_build_jump(struct ir_builder *builder, unsigned op, ir_node_ref construct);
 
 /* Takes a function or a case out of its list. */
-void ir_node_unlink(struct ir_module *module, ir_node_ref node);
+void ir_node_unlink(struct ir_module *module, ir_node_ref ref);
 
 /* Deletes an if, a loop or a switch with all that is in it. The block after it, which must have no
  * phis, becomes part of the block before it. */

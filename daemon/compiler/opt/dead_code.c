@@ -9,6 +9,7 @@
 
 #include "daemon/compiler/ir/builder.h"
 #include "daemon/compiler/ir/decorations.h"
+#include "daemon/compiler/ir/entry_points.h"
 #include "daemon/compiler/ir/intern.h"
 #include "daemon/compiler/opt/access.h"
 
@@ -122,7 +123,7 @@ static void find_module_roots(struct marker *marker)
         if (ir_op(module, ref) != OpEntryPoint || marker->scope == DEAD_CODE_UNREACHED)
             mark(marker, ref);
         else
-            mark(marker, ir_operand(module, ref, 1));
+            mark(marker, ir_operand(module, ref, IR_ENTRY_FUNCTION));
     }
     ir_for_each_inst(module, IR_TRAILER, ref)
         mark(marker, ref);
@@ -264,12 +265,9 @@ static void sweep_function(const struct marker *marker, ir_node_ref function)
 
 static void sweep_interfaces(const struct marker *marker)
 {
-    enum { FIRST_INTERFACE_OPERAND = 3 };
     struct ir_module *module = marker->module;
-    ir_for_each_inst(module, IR_ENTRY_POINTS, ref) {
-        if (ir_op(module, ref) != OpEntryPoint)
-            continue;
-        uint32_t *operands = ir_operands(module, ref), count = FIRST_INTERFACE_OPERAND;
+    ir_for_each_entry_point(module, ref) {
+        uint32_t *operands = ir_operands(module, ref), count = IR_ENTRY_FIRST_INTERFACE;
         for (uint32_t i = count; i < ir_operand_count(module, ref); i++)
             if (marker->live[operands[i]])
                 operands[count++] = operands[i];

@@ -7,11 +7,16 @@
 /* The operands of a DebugDeclare, and of a DebugValue, which has a value for the variable. */
 enum { SET, NUMBER, DESCRIPTION, SUBJECT, EXPRESSION, FIRST_INDEX };
 
+static bool is_declare(const struct ir_module *module, ir_ref ref)
+{
+    return ir_operand(module, ref, NUMBER) == NonSemanticShaderDebugInfo100DebugDeclare &&
+           ir_operand_count(module, ref) >= FIRST_INDEX;
+}
+
 void debug_info_survey(struct survey *survey, ir_ref ref)
 {
     const struct ir_module *module = survey->module;
-    if (ir_operand(module, ref, NUMBER) != NonSemanticShaderDebugInfo100DebugDeclare ||
-        ir_operand_count(module, ref) != FIRST_INDEX)
+    if (!is_declare(module, ref) || ir_operand_count(module, ref) != FIRST_INDEX)
         return;
     struct variable *variable = survey_variable_of(survey, ir_operand(module, ref, SUBJECT));
     if (variable->inst == ir_operand(module, ref, SUBJECT) &&
@@ -20,10 +25,22 @@ void debug_info_survey(struct survey *survey, ir_ref ref)
         variable->debug_declare = ref;
 }
 
+/* Only a variable or a parameter may be declared, but an inlined parameter has become its
+ * argument. Returns false if that cannot be described. */
+static bool adapt_declare(struct ir_module *module, ir_ref declare)
+{
+    ir_ref subject = ir_operand(module, declare, SUBJECT);
+    if (ir_op(module, subject) == OpVariable || ir_op(module, subject) == OpFunctionParameter)
+        return true;
+    ir_operands(module, declare)[NUMBER] = NonSemanticShaderDebugInfo100DebugValue;
+    unsigned type = ir_op(module, ir_type_of(module, subject));
+    return type != OpTypePointer && ir_op(module, subject) != OpSampledImage;
+}
+
 /* It goes with any value that it describes and that is gone. */
 void debug_info_copy(struct rebuilder *rebuilder, ir_ref source)
 {
-    const struct ir_module *module = rebuilder->module;
+    struct ir_module *module = rebuilder->module;
     if (rebuilder->call &&
         ir_operand(module, source, NUMBER) == NonSemanticShaderDebugInfo100DebugFunctionDefinition)
         return;
@@ -34,7 +51,11 @@ void debug_info_copy(struct rebuilder *rebuilder, ir_ref source)
                                   ir_op(module, operand) != OpFunction))
             return;
     }
-    rebuilder->values[source] = ir_insert(&rebuilder->builder, rebuild_copy(rebuilder, source));
+    ir_ref copy = rebuild_copy(rebuilder, source);
+    if (is_declare(module, copy) && !adapt_declare(module, copy))
+        ir_inst_discard(module, copy);
+    else
+        rebuilder->values[source] = ir_insert(&rebuilder->builder, copy);
 }
 
 void debug_info_describe_store(struct rebuilder *rebuilder, const struct variable *variable,

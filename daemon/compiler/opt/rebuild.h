@@ -171,8 +171,8 @@ static always_inline bool rebuild_is_available(const struct rebuilder *rebuilder
 
 /* slots.c */
 uint32_t slot_add(struct rebuilder *rebuilder, ir_ref type, unsigned flags);
-void slot_write(struct rebuilder *rebuilder, uint32_t slot, ir_ref value);
-ir_ref slot_read(struct rebuilder *rebuilder, uint32_t slot);
+void slot_write(struct rebuilder *rebuilder, uint32_t index, ir_ref value);
+ir_ref slot_read(struct rebuilder *rebuilder, uint32_t index);
 /* Returns the scope around it, for scope_close(). */
 struct scope scope_open(struct rebuilder *rebuilder);
 void scope_close(struct rebuilder *rebuilder, struct scope outer);

@@ -1,5 +1,6 @@
 #include "daemon/compiler/opt/survey.h"
 
+#include "daemon/compiler/ir/entry_points.h"
 #include "daemon/compiler/opt/access.h"
 #include "proto/public/compile.h"
 
@@ -360,10 +361,10 @@ static bool survey_capabilities(struct survey *survey)
 static void find_roots(struct survey *survey)
 {
     const struct ir_module *module = survey->module;
-    ir_for_each_inst(module, IR_ENTRY_POINTS, ref) {
-        if (ir_op(module, ref) == OpEntryPoint &&
-            ir_op(module, ir_operand(module, ref, 1)) == OpFunction) {
-            uint32_t index = find_function(survey, ir_operand(module, ref, 1));
+    ir_for_each_entry_point(module, ref) {
+        ir_ref function = ir_operand(module, ref, IR_ENTRY_FUNCTION);
+        if (ir_op(module, function) == OpFunction) {
+            uint32_t index = find_function(survey, function);
             survey->functions.items[index].is_entry = true;
         }
     }
