@@ -71,14 +71,15 @@ static bool specializes(const struct options *options)
 }
 
 /* Runs rounds of the optimizer while they pay. Only a first round lets inlining grow the code. */
-static void optimize(struct compiler *compiler, const struct options *options, bool is_first)
+static void optimize(struct compiler *compiler, const struct options *options)
 {
     enum { MAX_ROUNDS = 3 };
     struct ir_module *module = &compiler->module;
     const unsigned passes = ~options->disabled_passes;
     bool pays = true;
     for (unsigned round = 0; pays && round < MAX_ROUNDS; round++) {
-        pays = opt_rebuild(module, passes, is_first && round == 0);
+        pays = opt_rebuild(module, passes, !module->optimized);
+        module->optimized = true;
         end_step(compiler, "rebuild");
         if (passes & SHADERD_PASS_DEAD_CODE) {
             opt_dead_code(module, DEAD_CODE_UNUSED);
@@ -99,15 +100,17 @@ static void optimize(struct compiler *compiler, const struct options *options, b
 static void run_shared_steps(struct compiler *compiler, const void *bytes, size_t size_bytes,
                              const struct options *options, bool has_variants)
 {
+    /* Below this, optimizing twice costs a first variant more than it saves a later one. */
+    enum { MIN_INSTS_TO_OPTIMIZE_AHEAD = 1024 };
     spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
     end_step(compiler, "read");
     if (options->entry_name) {
         opt_select_entry(&compiler->module, options->entry_name, options->entry_stage);
         end_step(compiler, "entry");
     }
-    if (options->flags & SHADERD_OPTIMIZE)
-        optimize(compiler, options, true);
-    if (options->flags & SHADERD_OPTIMIZE && has_variants) {
+    if (options->flags & SHADERD_OPTIMIZE && has_variants &&
+        compiler->module.inst_count >= MIN_INSTS_TO_OPTIMIZE_AHEAD) {
+        optimize(compiler, options);
         ir_compact(&compiler->module);
         end_step(compiler, "compact");
     }
@@ -152,12 +155,13 @@ static void lower(struct compiler *compiler, uint32_t flags)
 static void run_variant_steps(struct compiler *compiler, const struct options *options,
                               struct compile_output *out)
 {
+    bool has_new_constants = false;
     if (specializes(options)) {
-        opt_specialize(&compiler->module, options);
+        has_new_constants = opt_specialize(&compiler->module, options);
         end_step(compiler, "specialize");
-        if (options->flags & SHADERD_OPTIMIZE)
-            optimize(compiler, options, false);
     }
+    if (options->flags & SHADERD_OPTIMIZE && (has_new_constants || !compiler->module.optimized))
+        optimize(compiler, options);
     if (options->flags & SHADERD_STRIP) {
         opt_strip(&compiler->module);
         end_step(compiler, "strip");

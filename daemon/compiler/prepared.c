@@ -50,6 +50,7 @@ void prepared_module_restore(const struct prepared_module *prepared, struct job 
     module->spirv_version = saved->spirv_version;
     module->spirv_generator = saved->spirv_generator;
     module->scattered = saved->scattered;
+    module->optimized = saved->optimized;
     module->valid_analyses = saved->valid_analyses & IR_SUCCESSORS;
     module->inst_count = saved->inst_count;
     module->node_count = saved->node_count;

@@ -3,10 +3,10 @@
  *
  *   the library, cold and warm
  *   the socket (the library with its mapping off), cold and warm
- *   a whole process of COMMAND FILE, cold and warm
+ *   a whole process of COMMAND FILE, cold and warm; 0 without a COMMAND
  *   a whole process of /bin/true
  *
- *   interfaces [compile options] INPUT... -- COMMAND...
+ *   interfaces [compile options] INPUT... -- [COMMAND...]
  *
  * Files that repeat an earlier one's contents cannot be cold, and are left out. */
 #include <err.h>
@@ -113,8 +113,8 @@ int main(int argc, char **argv)
     int dashes = 1;
     while (dashes < argc && strcmp(argv[dashes], "--") != 0)
         dashes++;
-    if (dashes + 1 >= argc || !getenv("SHADERD_SOCKET"))
-        errx(2, "usage: SHADERD_SOCKET=PATH interfaces [compile options] INPUT... -- COMMAND...");
+    if (dashes == argc || !getenv("SHADERD_SOCKET"))
+        errx(2, "usage: SHADERD_SOCKET=PATH interfaces [compile options] INPUT... -- [COMMAND...]");
     static struct compile_arguments arguments;
     int first;
     argp_parse(&compile_argp, dashes, argv, 0, &first, &arguments);
@@ -137,7 +137,8 @@ int main(int argc, char **argv)
 
     for (int round = 0; round < ROUNDS; round++)
         for (enum way way = 0; way < WAY_COUNT; way++)
-            time_round(&benchmark, way);
+            if (way != COMMAND || benchmark.file_index > 0)
+                time_round(&benchmark, way);
     for (size_t i = 0; i < benchmark.count; i++)
         if (!benchmark.samples[i].repeated)
             print_sample(&benchmark.samples[i]);

@@ -145,6 +145,7 @@ struct ir_module {
 
     /* Some node's instructions are not consecutive, or some were removed. */
     bool scattered;
+    bool optimized; /* The optimizer has had its first round. */
 
     unsigned valid_analyses; /* A pass that changes control flow by hand clears this. */
     ir_node_ref *blocks;     /* Every block, in tree order. */

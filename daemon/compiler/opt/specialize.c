@@ -159,7 +159,7 @@ static ir_ref emit_nowhere(struct simplifier *simplifier, ir_ref ref)
     return ref;
 }
 
-void opt_specialize(struct ir_module *module, const struct options *options)
+bool opt_specialize(struct ir_module *module, const struct options *options)
 {
     struct spec_assignments assignments = spec_values_resolve(module, options);
     for (size_t i = 0; i < assignments.count; i++) {
@@ -171,8 +171,13 @@ void opt_specialize(struct ir_module *module, const struct options *options)
     simplifier_init(&specializer.simplifier, module,
                     SHADERD_PASS_FOLD | SHADERD_PASS_COMPOSITES | SHADERD_PASS_ALGEBRA,
                     emit_nowhere);
-    ir_for_each_inst(module, IR_GLOBALS, ref)
+    bool changed = assignments.count > 0;
+    ir_for_each_inst(module, IR_GLOBALS, ref) {
+        unsigned op = ir_op(module, ref);
         specialize_global(&specializer, ref, options->flags & SHADERD_FREEZE_SPECS);
+        changed |= ir_op(module, ref) != op;
+    }
     ir_intern_forget(module);
     module->scattered = true;
+    return changed;
 }

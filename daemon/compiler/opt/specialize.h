@@ -8,7 +8,7 @@
 /* Turns those that have a value in the options, with SHADERD_FREEZE_SPECS all, and what is computed
  * from them alone into plain constants. Each keeps its index and its name, and loses its SpecId.
  * Fails the job on a name that the module lacks, or text that is no value of the constant's type.
- */
-void opt_specialize(struct ir_module *module, const struct options *options);
+ * Returns whether any constant changed. */
+bool opt_specialize(struct ir_module *module, const struct options *options);
 
 #endif

@@ -13,6 +13,7 @@ from tests.proof.constants import seeded_specs
 from tests.proof.differential.inputs import STAGES, Inputs, Unsupported, with_shader
 from tests.support import find_tool, program, run, vulkan_environment
 
+SPIRV_CROSS = "a spirv-cross process"
 WAYS = [f"{way}, {state}" for way in ("library", "socket", "shaderctl")
         for state in ("cold", "warm")]
 
@@ -31,7 +32,7 @@ def _process_ns(*command):
 
 def _spirv_cross(modules):
     tool = find_tool("spirv-cross")
-    runs = {path: [_process_ns(tool, "--reflect", path) for _ in range(3)] for path in modules}
+    runs = {path: [_process_ns(tool, path, "--reflect") for _ in range(3)] for path in modules}
     return {path: min(times) for path, times in runs.items() if all(times)}
 
 
@@ -40,22 +41,25 @@ def interfaces(bench):
     sample = _sample(bench.modules, 200, 40)
     constant = [path for path in bench.modules if seeded_specs(path.read_bytes(), 0)]
     constant = _sample(constant, 60, 8)
+    reflected = _spirv_cross(sample)
     outputs = [
         ("IR", "--emit ir", sample, MESA, column(bench.mesa)),
         ("SPIR-V", "--emit spirv", sample, MESA, column(bench.mesa)),
         ("Optimized", "--emit spirv -O", sample, SPIRV_OPT, column(bench.spirv_opt)),
         ("Specialized", "--emit spirv -O --freeze-specs", constant, SPIRV_OPT,
          column(spirv_opt(constant, FREEZE))),
-        ("Reflection", "--emit reflect", sample, "a spirv-cross process", _spirv_cross(sample)),
+        ("Reflection", "--emit reflect-structs", sample, SPIRV_CROSS, reflected),
+        ("Reflection as JSON", "--emit reflect", sample, SPIRV_CROSS, reflected),
     ]
     for output, options, modules, peer, theirs in (each for each in outputs if each[2]):
         flags = options.split()
+        command = [] if "reflect-structs" in flags else [program("shaderctl"), "compile", *flags]
         with bench.daemon() as daemon:
-            timed = per_file(program("bench/interfaces"), *flags, *modules, "--",
-                             program("shaderctl"), "compile", *flags, env=daemon.env)
+            timed = per_file(program("bench/interfaces"), *flags, *modules, "--", *command,
+                             env=daemon.env)
         ways = {"in process": column(ours(modules, *flags))}
         ways.update({way: {path: times[index] for path, times in timed.items()}
-                     for index, way in enumerate(WAYS)})
+                     for index, way in enumerate(WAYS) if command or "shaderctl" not in way})
         for name, group in by_size(list(timed)):
             for way, mine in ways.items():
                 yield paired(f"{output}, {name}: {way}", group, mine, peer, theirs)
