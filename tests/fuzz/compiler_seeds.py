@@ -1,11 +1,13 @@
-"""The executable cases, each under a few sets of options."""
+"""The executable cases under a few sets of options, and the small modules of any corpus."""
 import struct
 
 from tests.proof.cases import assemble_cases
+from tests.support.paths import CORPUS
 
 OPTIMIZE, STRIP, FREEZE, LOWER = 1, 2, 4, 8 | 16 | 32
 FLAGS = [LOWER, OPTIMIZE, OPTIMIZE | STRIP | FREEZE | LOWER]
 EMIT_KINDS = 6
+MAX_SEED_BYTES = 12_000
 
 
 def with_choices(module, number):
@@ -20,3 +22,6 @@ def write_seeds(folder, daemon):
     modules = [case.module.read_bytes() for case in assemble_cases(sources)]
     for number in range(len(modules) * len(FLAGS)):
         (folder / str(number)).write_bytes(with_choices(modules[number // len(FLAGS)], number))
+    for number, path in enumerate(sorted(CORPUS.rglob("*.spv")) if CORPUS else []):
+        if path.stat().st_size <= MAX_SEED_BYTES:
+            (folder / f"corpus-{number}").write_bytes(with_choices(path.read_bytes(), number))

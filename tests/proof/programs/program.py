@@ -12,6 +12,9 @@ from tests.proof.spirv import (BOOL, F32, I32, U32, VOID, Float, Int, Module, Po
 INVOCATIONS = 6
 BUFFER_WORDS = INVOCATIONS * REGION_WORDS
 
+# From this size on, the compiler optimizes a module before it specializes it, as well as after.
+OPTIMIZED_AHEAD_INSTRUCTIONS = 1024
+
 # A constant's id gives its type in every program, so that one set of values serves many programs.
 SPEC_TYPES = [BOOL, BOOL, U32, U32, I32, F32, Float(16), Float(64),
               *(Int(width, sign) for width in (8, 16, 64) for sign in (False, True))]
@@ -98,6 +101,9 @@ class Program:
         main = Function(self, Signature(VOID, ()), self.rng.randint(4, 16))
         function = main.build(must_call=self.functions[-1:], unset=self.unset_privates)
         self.module.entry_point(function, invocations=INVOCATIONS)
+        if self.rng.random() < 0.3:
+            for value in range(OPTIMIZED_AHEAD_INSTRUCTIONS):
+                self.module.constant(U32, value)
         return self.module.to_bytes()
 
 
