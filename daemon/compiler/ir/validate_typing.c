@@ -133,6 +133,13 @@ static bool components_agree(const struct ir_module *module, ir_ref ref)
     return !size || ir_vector_size(module, type_at(module, ref, 0)) == size;
 }
 
+static bool holds_booleans(const struct ir_module *module, ir_ref type)
+{
+    ir_ref component = ir_op(module, type) == OpTypeVectorIdEXT ? ir_operand(module, type, 0)
+                                                                : ir_component_type(module, type);
+    return ir_op(module, component) == OpTypeBool;
+}
+
 static bool is_well_typed(const struct validator *validator, ir_ref ref)
 {
     const struct ir_module *module = validator->module;
@@ -155,8 +162,7 @@ static bool is_well_typed(const struct validator *validator, ir_ref ref)
     case OpLogicalOr:
         return operands_have_type(module, ref, 0, type);
     case OpSelect:
-        return ir_op(module, ir_component_type(module, first)) == OpTypeBool &&
-               operands_have_type(module, ref, 1, type);
+        return holds_booleans(module, first) && operands_have_type(module, ref, 1, type);
     case OpVariable:
         return variable_is_well_typed(module, ref);
     case OpLoad:
