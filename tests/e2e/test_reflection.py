@@ -129,6 +129,14 @@ def test_every_kind_of_descriptor(of_glsl):
         "1.5", {"language": "GLSL", "version": 460, "file": ""})
 
 
+def test_a_tile_attachment_has_the_descriptor_of_its_image(reflect, tmp_path):
+    module = glslang("""#version 460
+        #extension GL_QCOM_tile_shading : require
+        layout(binding = 1, tile_attachmentQCOM, rgba32f) uniform image2D colour;
+        void main() {}""", tmp_path / "a.spv", "frag", "vulkan1.3", current=True)
+    assert reflect(module).bindings()["colour"]["descriptor_type"] == "STORAGE_IMAGE"
+
+
 @pytest.mark.parametrize("target_env", ["vulkan1.0", "vulkan1.2"])
 def test_used_read_and_written(of_glsl, target_env):
     buffers = "idle loaded stored both counted measured in_callee in_orphan".split()

@@ -9,6 +9,8 @@ enum {
                         SHADERD_REFLECT_RESTRICT,
 };
 
+enum { STORAGE_CLASS_TILE_ATTACHMENT = 4491 }; /* Newer than Debian 12's spirv.h. */
+
 static uint32_t image_descriptor_type(const shaderd_reflect_type *image)
 {
     bool storage = image->flags & SHADERD_REFLECT_STORAGE;
@@ -54,6 +56,7 @@ static uint32_t descriptor_type(const struct reflector *reflector, const struct 
         return type->flags & SHADERD_REFLECT_BUFFER_BLOCK ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
                                                           : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
     case SpvStorageClassUniformConstant:
+    case STORAGE_CLASS_TILE_ATTACHMENT:
         return reflect_or(variable->declared.values[DECLARED_DESCRIPTOR_TYPE],
                           handle_descriptor_type(reflector, type));
     default:
