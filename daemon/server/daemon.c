@@ -3,12 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "daemon/server/heap.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/log.h"
 #include "daemon/server/quarantine.h"
@@ -36,12 +36,7 @@ static void prepare_process(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-
-    /* Fresh pages cost more than compiling what goes in them, so freed memory is kept until the
-     * daemon falls idle. malloc_trim() then returns it, but shrinks only the first arena. */
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    heap_init();
 }
 
 /* Leaves the starting process nothing to wait for, and nothing of its own that we hold on to. */

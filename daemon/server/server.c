@@ -1,10 +1,10 @@
 #include "daemon/server/server.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
 
 #include "daemon/server/connection.h"
+#include "daemon/server/heap.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/log.h"
 #include "daemon/server/remote.h"
@@ -22,7 +22,7 @@ static void on_housekeeping(uv_timer_t *timer)
     service_report_status(server);
     if (uv_now(timer->loop) - server->last_active_ms >= HOUSEKEEPING_MS &&
         server->jobs.count == 0) {
-        malloc_trim(0);
+        heap_trim();
         if (server->starved_at_bytes == 0)
             uv_timer_stop(timer);
     }
@@ -39,6 +39,8 @@ static void on_before_sleep(uv_prepare_t *handle)
     bool active = !TAILQ_EMPTY(&server->due);
     if (active) {
         connections_attend(server);
+        if (server->jobs.count > 0)
+            heap_expect_work();
         server->last_active_ms = uv_now(handle->loop);
         if (!uv_is_active((uv_handle_t *)&server->housekeeping))
             uv_timer_start(&server->housekeeping, on_housekeeping, HOUSEKEEPING_MS,

@@ -13,6 +13,8 @@
 
 struct sample {
     struct file code;
+    shaderd_emit emit;
+    uint32_t flags;
     struct hash128 expected[2]; /* Of the result: plain, and with a value for an absent constant. */
 };
 

@@ -12,12 +12,16 @@ static const struct {
     const char *name;
     void (*run)(struct load *);
     const char *description;
+    bool optimizes;
 } scenarios[] = {
-    {"cold", scenario_cold, "all modules in one batch to a new daemon; the best of COUNT runs"},
-    {"connections", scenario_connections, "COUNT clients at once"},
-    {"crowd", scenario_crowd, "32 processes ask for the same COUNT cold modules"},
-    {"flood", scenario_flood, "COUNT small urgent requests, alone and during large prefetches"},
-    {"soak", scenario_soak, "COUNT mixed requests, among clients that stall and are killed"},
+    {"cold", scenario_cold, "all modules in one batch to a new daemon; the best of COUNT runs",
+     false},
+    {"cold-O", scenario_cold, "the same, to optimized SPIR-V", true},
+    {"connections", scenario_connections, "COUNT clients at once", false},
+    {"crowd", scenario_crowd, "32 processes ask for the same COUNT cold modules", false},
+    {"flood", scenario_flood, "COUNT small urgent requests, alone and during large prefetches",
+     false},
+    {"soak", scenario_soak, "COUNT mixed requests, among clients that stall and are killed", false},
 };
 
 const shaderd_request *variant_init(struct variant *variant, const struct sample *sample,
@@ -26,6 +30,8 @@ const shaderd_request *variant_init(struct variant *variant, const struct sample
     *variant = (struct variant){
         .request = {.code = sample->code.words,
                     .size_bytes = sample->code.size_bytes,
+                    .emit = sample->emit,
+                    .flags = sample->flags,
                     .specialization = value ? &variant->info : NULL,
                     .user_data = (void *)sample},
         .info = {1, &variant->entry, sizeof value, &variant->value},
@@ -63,7 +69,7 @@ uint64_t percentile(uint64_t *values, size_t count, unsigned percent)
     return values[percent ? (count * percent + 99) / 100 - 1 : 0];
 }
 
-static void read_samples(struct load *load, char **paths, size_t path_count)
+static void read_samples(struct load *load, char **paths, size_t path_count, bool optimizes)
 {
     struct input_list inputs = input_list_create(paths, path_count);
     if (inputs.count == 0)
@@ -76,10 +82,13 @@ static void read_samples(struct load *load, char **paths, size_t path_count)
     for (size_t i = 0; i < inputs.count; i++) {
         struct sample *sample = &load->samples[i];
         sample->code = file_read(inputs.items[i].path);
+        sample->emit = optimizes ? SHADERD_EMIT_SPIRV : SHADERD_EMIT_IR;
+        sample->flags = optimizes ? SHADERD_OPTIMIZE : 0;
         for (size_t specs = 0; specs < 2; specs++) {
+            struct options options = {sample->emit, sample->flags, .specs = &absent,
+                                      .spec_count = specs};
             struct compile_output output;
-            if (compiler_run(compiler, sample->code.words, sample->code.size_bytes,
-                             &(struct options){.specs = &absent, .spec_count = specs},
+            if (compiler_run(compiler, sample->code.words, sample->code.size_bytes, &options,
                              &output) != SHADERD_OK)
                 errx(1, "%s: %s", inputs.items[i].path, output.message);
             sample->expected[specs] = hash_bytes(output.data, output.size_bytes);
@@ -95,7 +104,7 @@ int main(int argc, char **argv)
     load.count = argc > 3 ? strtoul(argv[2], NULL, 10) : 0;
     for (size_t i = 0; load.count > 0 && i < COUNT_OF(scenarios); i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
-            read_samples(&load, argv + 3, (size_t)argc - 3);
+            read_samples(&load, argv + 3, (size_t)argc - 3, scenarios[i].optimizes);
             scenarios[i].run(&load);
             return 0;
         }
