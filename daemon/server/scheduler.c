@@ -1,6 +1,7 @@
 #include "daemon/server/scheduler.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "daemon/server/server.h"
@@ -17,6 +18,10 @@
 
 /* Lanes are held by the loop, so workers must not run far ahead of it. */
 #define MAX_FINISHED_BYTES (8u << 20)
+
+/* The kernel lets a prefetch finish its time slice while the threads that carry an urgent request
+ * wait for a processor. So this many prefetches after an urgent job first offer theirs. */
+#define POLITE_PREFETCHES 64
 
 void lane_init(struct lane *lane, enum priority priority)
 {
@@ -60,6 +65,7 @@ struct turn {
     struct job *job;
     uintptr_t lane;
     enum priority priority;
+    bool gives_way;
 };
 
 static struct turn take_turn(struct scheduler *scheduler)
@@ -75,7 +81,10 @@ static struct turn take_turn(struct scheduler *scheduler)
             TAILQ_REMOVE(&scheduler->rotation[lane->priority], lane, in_rotation);
             TAILQ_INSERT_TAIL(&scheduler->rotation[lane->priority], lane, in_rotation);
         }
-        return (struct turn){job, (uintptr_t)lane, lane->priority};
+        bool gives_way = lane->priority == PREFETCH && scheduler->polite_count > 0;
+        scheduler->polite_count =
+            lane->priority == URGENT ? POLITE_PREFETCHES : scheduler->polite_count - gives_way;
+        return (struct turn){job, (uintptr_t)lane, lane->priority, gives_way};
     }
     return (struct turn){0};
 }
@@ -92,6 +101,8 @@ static void run_turns(struct scheduler *scheduler, struct worker *worker, struct
             pthread_cond_signal(&scheduler->work_ready);
         if (report)
             uv_async_send(&scheduler->finished_signal);
+        if (turn.gives_way)
+            sched_yield();
         if (turn.job)
             worker_run(worker, turn.job);
         pthread_mutex_lock(&scheduler->lock);

@@ -35,6 +35,7 @@ struct scheduler {
     STAILQ_HEAD(job_queue, job) finished;
     size_t queued_count, finished_bytes;
     unsigned running[PRIORITY_COUNT];
+    unsigned polite_count; /* Of the next prefetches, those that give way before they start. */
     bool exiting;
 };
 
