@@ -1,13 +1,18 @@
 /* Keeps a window of requests in flight, so that reading, compiling and writing overlap. Jobs leave
  * the window in the order that they entered, so output and messages are the same on every run. */
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 #include "client/cli/compile.h"
 
 enum { WINDOW_JOBS = 512, WINDOW_BYTES = 32 << 20, BURST_JOBS = 32, POLL_MS = 100 };
+
+/* Once every processor has enough jobs, reading past this would only touch fresh memory. */
+enum { AMPLE_BYTES = 1 << 20, AMPLE_JOBS_PER_PROCESSOR = 8 };
 
 /* One variant of one input. */
 struct job {
@@ -27,7 +32,7 @@ struct queue {
     struct job *window; /* A ring. Job number n is at n % WINDOW_JOBS. */
     size_t jobs_per_input, total;
     size_t started, retired;
-    size_t held_bytes;
+    size_t held_bytes, ample_jobs;
 
     size_t compiled, cached, failed;
     bool unreachable;
@@ -98,8 +103,9 @@ static void start_job(struct queue *queue)
 
 static bool has_room(const struct queue *queue)
 {
-    return queue->started < queue->total && queue->started - queue->retired < WINDOW_JOBS &&
-           queue->held_bytes < WINDOW_BYTES;
+    size_t count = queue->started - queue->retired;
+    return queue->started < queue->total && count < WINDOW_JOBS &&
+           queue->held_bytes < (count < queue->ample_jobs ? WINDOW_BYTES : AMPLE_BYTES);
 }
 
 static void collect_results(struct queue *queue)
@@ -210,6 +216,12 @@ int run_jobs(const struct plan *plan, shaderd_config *config)
     if (status != SHADERD_OK)
         return close_client(queue.client, status);
 
+    if (queue.total > 1) {
+        queue.ample_jobs = AMPLE_JOBS_PER_PROCESSOR * (size_t)get_nprocs();
+        /* So that each file reuses the pages of those before it. */
+        mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES);
+        mallopt(M_TRIM_THRESHOLD, WINDOW_BYTES);
+    }
     size_t window_jobs = queue.total < WINDOW_JOBS ? queue.total : WINDOW_JOBS;
     queue.window = checked(calloc(window_jobs, sizeof *queue.window));
     while (queue.retired < queue.total && !queue.unreachable) {
