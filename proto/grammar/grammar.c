@@ -10,8 +10,12 @@ static const struct grammar_entry *find_entry(const struct grammar_group *group,
 {
     const struct grammar_entry *entry = &grammar_entries[group->first_entry];
     uint32_t count = group->entry_count;
-    if (value < count && entry[value].value == value)
-        return &entry[value];
+    if (value < count) {
+        /* Values rise by at least 1, so the entry lies no further back than the gaps add up to. */
+        uint32_t gaps = entry[value].value - value;
+        count = (gaps < value ? gaps : value) + 1;
+        entry += value + 1 - count;
+    }
     while (count > 1) {
         uint32_t half = count / 2;
         entry += entry[half].value <= value ? half : 0;

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "proto/grammar/opcodes.h"
 
@@ -80,10 +81,10 @@ bool grammar_walk_next(struct grammar_walk *walk, struct grammar_operand *operan
 /* The words that a string takes with its terminator, or 0 if it has none. */
 static inline uint32_t grammar_string_words(const uint32_t *words, uint32_t word_count)
 {
-    for (uint32_t i = 0; i < word_count; i++)
-        if ((words[i] - 0x01010101u) & ~words[i] & 0x80808080u)
-            return i + 1;
-    return 0;
+    if (word_count == 1)
+        return ((words[0] - 0x01010101u) & ~words[0] & 0x80808080u) != 0;
+    const char *end = memchr(words, '\0', word_count * sizeof *words);
+    return end ? (uint32_t)(end - (const char *)words) / sizeof *words + 1 : 0;
 }
 
 #endif
