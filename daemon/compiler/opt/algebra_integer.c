@@ -245,6 +245,20 @@ static unsigned component_width(const struct ir_module *module, ir_ref value)
     return number_width(module, ir_component_type(module, ir_type_of(module, value)));
 }
 
+/* Zink casts a vector, takes a component and casts that back. */
+static ir_ref extract_before_cast(struct ir_module *module, ir_ref ref, ir_ref extract)
+{
+    ir_ref cast = ir_operand(module, extract, 0);
+    if (ir_operand_count(module, extract) != 2 || mergeable_op(module, ref, cast) != OpBitcast)
+        return 0;
+    ir_ref origin = ir_operand(module, cast, 0), type = ir_type_of(module, origin);
+    uint32_t size = ir_vector_size(module, type), index = ir_operand(module, extract, 1);
+    if (!size || size != ir_vector_size(module, ir_type_of(module, cast)) ||
+        ir_component_type(module, type) != ir_type_of(module, ref))
+        return 0;
+    return rule_rewrite(module, ref, OpCompositeExtract, IR_OPERANDS(origin, index));
+}
+
 ir_ref simplify_conversion(struct simplifier *simplifier, ir_ref ref)
 {
     struct ir_module *module = simplifier->module;
@@ -252,6 +266,8 @@ ir_ref simplify_conversion(struct simplifier *simplifier, ir_ref ref)
     unsigned op = ir_op(module, ref), inner_op = mergeable_op(module, ref, value);
     if (op == OpBitcast && ir_type_of(module, value) == ir_type_of(module, ref))
         return value;
+    if (op == OpBitcast && inner_op == OpCompositeExtract)
+        return extract_before_cast(module, ref, value);
     if (op == OpBitcast ? inner_op != op : inner_op != OpUConvert && inner_op != OpSConvert)
         return 0;
 
