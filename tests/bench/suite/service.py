@@ -31,9 +31,10 @@ def daemon(bench):
     yield Row("Memory when idle after that, beyond the mapped cache", cold["idle_memory_bytes"],
               "the limit", 8e6, 1, cost=True, unit=size)
     if large := dict(by_size(bench.modules)).get("large"):
-        one, two = (_load("cold", 15, large, env={"SHADERD_JOBS": workers})["cold_best_ns"]
-                    for workers in (1, 2))
-        yield Row("Two workers, large modules to IR", two, "one worker", one, 1.7)
+        for scenario, output in ("cold", "to IR"), ("cold-O", "with -O"):
+            one, two = (_load(scenario, 15, large, env={"SHADERD_JOBS": workers})["cold_best_ns"]
+                        for workers in (1, 2))
+            yield Row(f"Two workers, large modules {output}", two, "one worker", one, 1.7)
         one, two = (min(_optimize_all_ns(bench, large, workers) for _ in range(7))
                     for workers in (1, 2))
         yield Row("Two workers, large modules with shaderctl -O", two, "one worker", one, 1.7)
