@@ -9,10 +9,11 @@
 #include "proto/key.h"
 
 /* Borrows every pointer. The keys only narrow the search: a hit also compares the source and the
- * options, byte for byte. */
+ * options, byte for byte, and the compiler. */
 struct cache_query {
     struct hash128 source_key; /* Of the source alone. */
     struct hash128 key;        /* Of source and options together. */
+    uint64_t compiler;         /* Its key_seed(). */
     const void *source;
     size_t source_bytes;
     const void *options; /* In canonical form. */

@@ -5,10 +5,11 @@
 #include "cache/entry.h"
 #include "proto/key.h"
 
-/* Sets both keys of a query whose options are filled in. */
+/* Sets the compiler and both keys of a query whose options are filled in. */
 static inline void cache_query_set_keys(struct cache_query *query, uint64_t seed,
                                         struct hash128 source_hash)
 {
+    query->compiler = seed;
     query->source_key = source_hash;
     query->key = key_derive(seed, source_hash, query->options, query->options_bytes);
 }

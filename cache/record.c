@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "proto/key.h"
+
 static uint64_t seal_of(const struct record_header *header, uint64_t salt, uint64_t offset)
 {
     return XXH3_64bits_withSeed(header, offsetof(struct record_header, seal), salt + offset);

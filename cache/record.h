@@ -7,8 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "proto/key.h"
-
 /* Covers records, segment files and their tables of contents. */
 #define CACHE_FORMAT_VERSION 1
 
@@ -25,7 +23,8 @@ struct record_header {
     uint32_t kind;
     uint32_t options_bytes; /* 0 in a source. */
     uint64_t data_bytes;
-    struct hash128 key;
+    uint64_t tag;        /* The low half of its key. */
+    uint64_t compiler;   /* Of a result, as in the query. 0 in a source, which compilers share. */
     uint64_t source_tag; /* The low half of the source's key. */
     /* Names one stored source, where a key might name several. A result carries its source's. Never
      * 0, and kept when the record moves. */

@@ -33,8 +33,7 @@ bool search_open_record(struct search *search, uint64_t tag, cache_location loca
     uint64_t offset = location_offset(location);
     if (location_end(location) > size_bytes ||
         !record_read_header(mapping->region.base, salt, offset, size_bytes, &record->header) ||
-        location_make(number, offset, &record->header) != location ||
-        record->header.key.low != tag) {
+        location_make(number, offset, &record->header) != location || record->header.tag != tag) {
         note_damage(search, tag, location);
         mapping_release(mapping);
         return false;
@@ -125,7 +124,7 @@ static bool find_result(struct search *search, struct probe *probe, const struct
         const struct record_header *header = &record.header;
         if (!result_is_intact(search, location, &record)) {
             note_damage(search, probe->tag, location);
-        } else if (header->serial == search->serial &&
+        } else if (header->serial == search->serial && header->compiler == query->compiler &&
                    same_bytes(record.bytes + sizeof *header, header->options_bytes, query->options,
                               query->options_bytes)) {
             search->result = location;

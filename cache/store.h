@@ -20,7 +20,6 @@ typedef void cache_log_function(int priority, const char *format, ...)
 
 struct cache_store_config {
     const char *directory; /* Created, with its parents, if missing. */
-    const char *identity;  /* The compiler's. Files written under another are deleted. */
     uint64_t limit_bytes;  /* From CACHE_MIN_BYTES to CACHE_MAX_BYTES. */
     cache_log_function *log;
     /* Installs a SIGBUS handler that turns an unreadable page of the store into a miss. For one
@@ -78,9 +77,9 @@ void cache_store_stats(struct cache_store *store, struct cache_stats *out);
 bool cache_store_grant(struct cache_store *store, uint64_t cursor, struct cache_grant *out);
 void cache_grant_finish(struct cache_grant *grant);
 
-/* Calls `visit` with the source and options of every intact entry, until it returns false. The
- * variants of a source come together, and `new_source` marks the first. Returns false if stopped or
- * out of memory. */
+/* Calls `visit` with just the source and options of every intact entry, until it returns false.
+ * What several compilers made of one request comes once. The variants of a source come together,
+ * and `new_source` marks the first. Returns false if stopped or out of memory. */
 typedef bool cache_visitor(void *context, const struct cache_query *entry, bool new_source);
 bool cache_store_visit(struct cache_store *store, cache_visitor *visit, void *context);
 

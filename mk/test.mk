@@ -50,7 +50,7 @@ test:
 	done; \
 	$(PYTHON) tests/support/summary.py $(RESULTS) && exit $$status
 
-test-plain: check
+test-plain: check benchmarks
 test-address:
 	$(MAKE) $(ADDRESS_BUILD) check
 test-thread:

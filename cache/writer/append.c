@@ -13,15 +13,14 @@
 
 #define RETRY_DELAY_NS NS_PER_SECOND
 
-/* Takes the first unit of a segment file. Only the magic number is ever read back. */
+/* Takes the first unit of a segment file. It is for people and tools, and is never read back. */
 struct segment_header {
     char magic[8];
     uint32_t version;
     uint32_t queue;
-    uint64_t generation;
     uint64_t sequence;
     uint64_t salt;
-    unsigned char reserved[24];
+    unsigned char reserved[32];
 };
 _Static_assert(sizeof(struct segment_header) == RECORD_UNIT_BYTES, "the header is one unit");
 
@@ -65,8 +64,8 @@ static int write_parts(int descriptor, struct iovec *parts, size_t count, uint64
 static int fill_new_file(struct cache_store *store, const struct file_id *id, uint64_t room_bytes,
                          struct tail *tail)
 {
-    struct segment_header header = {FILE_MAGIC,     CACHE_FORMAT_VERSION, id->queue,
-                                    id->generation, id->sequence,         .salt = id->salt};
+    struct segment_header header = {FILE_MAGIC, CACHE_FORMAT_VERSION, id->queue, id->sequence,
+                                    .salt = id->salt};
     int error = write_parts(tail->descriptor, &(struct iovec){&header, sizeof header}, 1, 0);
     if (error)
         return error;
@@ -87,7 +86,7 @@ static int start_segment(struct cache_store *store, enum queue queue, uint64_t r
     int error = folder_acquire(&files->folder);
     if (error)
         return error;
-    struct file_id id = {files->generation, files->next_sequence++, random_word(), queue};
+    struct file_id id = {files->next_sequence++, random_word(), queue};
     struct tail tail = {
         NULL, folder_open(&files->folder, &id, FILE_SEGMENT, O_WRONLY | O_CREAT | O_EXCL)};
     if (tail.descriptor < 0)

@@ -12,13 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NAME_PREFIX "shaderd-"
+#include "cache/record.h"
+
+#define NAME_PREFIX "shaderd-1-"
+_Static_assert(CACHE_FORMAT_VERSION == 1, "a name holds the version; older files need migrating");
 
 struct file_name file_name_make(const struct file_id *id, enum file_kind kind)
 {
     struct file_name name;
-    snprintf(name.text, sizeof name.text,
-             NAME_PREFIX "%016" PRIx64 "-%012" PRIx64 "-%016" PRIx64 "-%c.%s", id->generation,
+    snprintf(name.text, sizeof name.text, NAME_PREFIX "%012" PRIx64 "-%016" PRIx64 "-%c.%s",
              id->sequence, id->salt, id->queue == QUEUE_PROTECTED ? 'h' : 'n',
              kind == FILE_SEGMENT ? "seg" : "toc");
     return name;
@@ -29,7 +31,7 @@ bool file_name_parse(const char *name, struct file_id *id, enum file_kind *kind)
     if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
         return false;
     const char *rest = name + strlen(NAME_PREFIX);
-    uint64_t *numbers[] = {&id->generation, &id->sequence, &id->salt};
+    uint64_t *numbers[] = {&id->sequence, &id->salt};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         char *end;
         *numbers[i] = strtoull(rest, &end, 16);

@@ -21,14 +21,13 @@ enum file_kind {
 
 /* All that is needed to read a segment is in its name, so no damage inside takes the rest along. */
 struct file_id {
-    uint64_t generation; /* Stands for the compiler's identity and the format's version. */
-    uint64_t sequence;   /* Orders segments by age. */
+    uint64_t sequence; /* Orders segments by age. */
     uint64_t salt;
     enum queue queue;
 };
 
 struct file_name {
-    char text[72];
+    char text[56];
 };
 
 /* Both kinds of file open with this, in every version of the format. */
@@ -36,7 +35,7 @@ struct file_name {
 
 struct file_name file_name_make(const struct file_id *id, enum file_kind kind);
 
-/* Accepts exactly the names that file_name_make() gives. */
+/* Accepts exactly the names that file_name_make() gives, and so none of another format's. */
 bool file_name_parse(const char *name, struct file_id *id, enum file_kind *kind);
 
 struct folder {

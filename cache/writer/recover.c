@@ -17,7 +17,7 @@ static struct segment *find_segment(struct cache_store *store, const struct file
     for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
         struct segment *segment = &store->files.segments[number];
         if (segment->id.salt == id->salt && segment->id.sequence == id->sequence &&
-            segment->id.generation == id->generation && segment->id.queue == id->queue)
+            segment->id.queue == id->queue)
             return segment;
     }
     return NULL;
@@ -28,19 +28,6 @@ static void report(struct cache_store *store, const struct file_id *id, enum fil
 {
     store->damaged++;
     store->log(LOG_WARNING, "cache: %s %s", file_name_make(id, kind).text, what);
-}
-
-/* A name alone is not proof enough that another version of shaderd made the file. */
-static void delete_if_ours(struct cache_store *store, const struct file_id *id, enum file_kind kind)
-{
-    int descriptor = folder_open(&store->files.folder, id, kind, O_RDONLY);
-    if (descriptor < 0)
-        return;
-    char magic[sizeof FILE_MAGIC];
-    ssize_t size = read(descriptor, magic, sizeof magic);
-    close(descriptor);
-    if (size >= 0 && memcmp(magic, FILE_MAGIC, (size_t)size) == 0)
-        folder_delete(&store->files.folder, id, kind);
 }
 
 /* Returns NULL and sets errno on failure. */
@@ -79,9 +66,7 @@ static void open_segment(struct cache_store *store, const struct file_id *id)
 static void open_file(void *context, const struct file_id *id, enum file_kind kind)
 {
     struct cache_store *store = context;
-    if (id->generation != store->files.generation)
-        delete_if_ours(store, id, kind);
-    else if (kind == FILE_SEGMENT)
+    if (kind == FILE_SEGMENT)
         open_segment(store, id);
     else if (!find_segment(store, id))
         folder_delete(&store->files.folder, id, kind);
@@ -106,7 +91,7 @@ static void scan_segment(struct cache_store *store, const struct segment *segmen
         }
         if (intact)
             entry_list_add(list,
-                           (struct table_entry){header.key.low, location_make(0, offset, &header)});
+                           (struct table_entry){header.tag, location_make(0, offset, &header)});
         else
             damaged_bytes += size_bytes;
         offset += size_bytes;

@@ -94,7 +94,7 @@ static bool stage(struct cache_store *store, struct record_header *header, const
         *filled_bytes(store, number) = offset + size_bytes;
         store->staging.waiting_bytes += size_bytes;
         table_insert(&store->table,
-                     (struct table_entry){header->key.low, location_make(number, offset, header)});
+                     (struct table_entry){header->tag, location_make(number, offset, header)});
     }
     pthread_mutex_unlock(&store->table.lock);
     return indexed;
@@ -184,14 +184,15 @@ void cache_store_put(struct cache_store *store, const struct cache_query *query,
     struct record_header source = {
         .kind = RECORD_SOURCE,
         .data_bytes = query->source_bytes,
-        .key = query->source_key,
+        .tag = query->source_key.low,
         .source_tag = query->source_key.low,
     };
     struct record_header header = {
         .kind = RECORD_RESULT,
         .options_bytes = (uint32_t)query->options_bytes,
         .data_bytes = result_bytes,
-        .key = query->key,
+        .tag = query->key.low,
+        .compiler = query->compiler,
         .source_tag = query->source_key.low,
     };
     if (header.options_bytes != query->options_bytes || !is_storable(store, &source) ||
@@ -227,7 +228,7 @@ bool staging_peek(struct cache_store *store, struct batch *batch)
     const unsigned char *base = store->mappings[number]->region.base;
     while (offset < end) {
         const struct record_header *header = (const struct record_header *)(base + offset);
-        struct table_entry entry = {header->key.low, location_make(number, offset, header)};
+        struct table_entry entry = {header->tag, location_make(number, offset, header)};
         if (!batch_add(store, batch, entry))
             break;
         offset = location_end(entry.location);

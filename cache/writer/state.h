@@ -46,7 +46,6 @@ struct files {
     struct folder folder;
     struct segment segments[FILE_SEGMENTS];
     struct tail tails[QUEUE_COUNT];
-    uint64_t generation;
     uint64_t next_sequence;
     uint32_t births;
     _Atomic uint64_t charged_bytes;

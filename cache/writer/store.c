@@ -29,7 +29,6 @@ static struct cache_store *store_create(const struct cache_store_config *config)
     store->staging.drained = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     store->staging.last_serial = random_word();
     store->files.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    store->files.generation = key_seed(config->identity) + CACHE_FORMAT_VERSION;
     for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
         store->files.tails[queue].descriptor = -1;
 

@@ -3,6 +3,7 @@
 #include "cache/writer/state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct snapshot {
     struct entry_list list;
@@ -11,10 +12,11 @@ struct snapshot {
 
 struct member {
     uint64_t serial;
+    uint64_t options_hash;
     cache_location location;
 };
 
-/* Groups by source, and puts the source ahead of its results. */
+/* Groups by source, puts the source ahead of its results, and equal options side by side. */
 static int compare_members(const void *left, const void *right)
 {
     const struct member *a = left;
@@ -23,6 +25,8 @@ static int compare_members(const void *left, const void *right)
         return a->serial < b->serial ? -1 : 1;
     if (location_is_result(a->location) != location_is_result(b->location))
         return location_is_result(a->location) ? 1 : -1;
+    if (a->options_hash != b->options_hash)
+        return a->options_hash < b->options_hash ? -1 : 1;
     return (a->location > b->location) - (a->location < b->location);
 }
 
@@ -48,6 +52,13 @@ static const unsigned char *snapshot_read(const struct snapshot *snapshot, cache
     return mapping->region.base + offset;
 }
 
+static bool has_options(const struct cache_query *entry, const struct record_header *header,
+                        const unsigned char *record)
+{
+    return entry->options_bytes == header->options_bytes &&
+           memcmp(entry->options, record + sizeof *header, header->options_bytes) == 0;
+}
+
 static bool visit_members(const struct snapshot *snapshot, const struct member *members,
                           size_t count, cache_visitor *visit, void *context)
 {
@@ -62,11 +73,10 @@ static bool visit_members(const struct snapshot *snapshot, const struct member *
         if (header.kind == RECORD_SOURCE) {
             source_serial = header.serial;
             new_source = true;
-            entry.source_key = header.key;
             entry.source = record + record_data_offset(&header);
             entry.source_bytes = header.data_bytes;
-        } else if (header.serial == source_serial) {
-            entry.key = header.key;
+        } else if (header.serial == source_serial &&
+                   (new_source || !has_options(&entry, &header, record))) {
             entry.options = record + sizeof header;
             entry.options_bytes = header.options_bytes;
             if (!visit(context, &entry, new_source))
@@ -86,8 +96,11 @@ static bool visit_snapshot(const struct snapshot *snapshot, cache_visitor *visit
     for (size_t i = 0; i < snapshot->list.count; i++) {
         struct record_header header;
         cache_location location = snapshot->list.entries[i].location;
-        if (snapshot_read(snapshot, location, &header))
-            members[count++] = (struct member){header.serial, location};
+        const unsigned char *record = snapshot_read(snapshot, location, &header);
+        if (record)
+            members[count++] = (struct member){
+                header.serial, hash_bytes(record + sizeof header, header.options_bytes).low,
+                location};
     }
     qsort(members, count, sizeof *members, compare_members);
     bool finished = visit_members(snapshot, members, count, visit, context);

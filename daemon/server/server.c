@@ -63,7 +63,6 @@ static bool open_store(struct server *server)
 {
     struct cache_store_config config = {
         .directory = server->settings->cache_dir,
-        .identity = compiler_identity(),
         .limit_bytes = server->settings->cache_bytes,
         .log = log_line,
         .catch_bus_errors = true,

@@ -69,3 +69,17 @@ def test_the_corpus_travels_in_a_pack(daemon, start_daemon, tmp_path):
     other = start_daemon()
     other.ctl("import", tmp_path / "pack")
     assert ask(other, modules).compiled == 0
+
+
+def test_a_new_compiler_serves_no_old_result_and_loses_no_entry(script, tmp_path):
+    daemon = script.start()
+    (tmp_path / "module").write_text("a module")
+
+    def compiled_by(identity):
+        daemon.env["SCRIPT_IDENTITY"] = identity
+        daemon.restart().compile(tmp_path / "module")
+        return daemon.stats()["compiles"]
+
+    assert [compiled_by(identity) for identity in ("old", "new", "old", "new")] == [1, 1, 0, 0]
+    assert daemon.stats()["entries"] == 2
+    assert "1 exported" in daemon.ctl("export", tmp_path / "pack").stderr

@@ -56,7 +56,7 @@ static void count_line(int priority, const char *format, ...)
 
 struct cache_store_config fixture_config(const char *directory, uint64_t limit_bytes)
 {
-    return (struct cache_store_config){directory, "test", limit_bytes, .log = count_line};
+    return (struct cache_store_config){directory, limit_bytes, .log = count_line};
 }
 
 struct cache_store *fixture_open(const char *directory, uint64_t limit_bytes)

@@ -395,25 +395,35 @@ static void a_second_store_and_a_bad_limit_are_refused(void **state)
     assert_int_equal(cache_store_open(&config, &second), EINVAL);
 }
 
-static void a_new_compiler_deletes_the_old_files_and_no_others(void **state)
+static void compilers_forced_to_one_key_get_their_own_results(void **state)
+{
+    (void)state;
+    struct sample older, newer;
+    sample_init(&older, 0, 0);
+    sample_init(&newer, 0, 0);
+    newer.query.compiler++;
+    newer.result[0]++;
+    put(&older);
+    assert_false(fixture_store_hits(store, &newer));
+    put(&newer);
+    assert_true(fixture_store_hits(store, &older) && fixture_store_hits(store, &newer));
+}
+
+static void only_its_own_files_are_deleted(void **state)
 {
     (void)state;
     static const char *const strangers[] = {
         FOLDER "/notes.seg",
         FOLDER "/shaderd-1-2-3-n.seg",
-        FOLDER "/shaderd-0000000000000001-000000000002-0000000000000003-n.seg",
-        FOLDER "/shaderd-0000000000000001-000000000002-0000000000000003-n.seg.bak",
+        FOLDER "/shaderd-2-000000000002-0000000000000003-n.seg",
+        FOLDER "/shaderd-1-000000000002-0000000000000003-n.seg.bak",
     };
     for (size_t i = 0; i < COUNT_OF(strangers); i++)
         file_write(strangers[i], "mine", 4);
     fixture_fill(store, 0, 100);
     cache_store_close(store);
 
-    struct cache_store_config config = fixture_config(FOLDER, LIMIT_BYTES);
-    config.identity = "newer";
-    assert_int_equal(cache_store_open(&config, &store), 0);
-    assert_int_equal(fixture_count_hits(store, NULL, 0, 100), 0);
-    assert_int_equal(disk_bytes(), COUNT_OF(strangers) * 4096);
+    store = fixture_open(FOLDER, LIMIT_BYTES);
     scan(0, 2 * CAPACITY);
     cache_store_clear(store);
     assert_int_equal(disk_bytes(), COUNT_OF(strangers) * 4096);
@@ -445,7 +455,8 @@ int main(void)
         TEST(a_grant_of_another_layout_is_refused),
         TEST(a_reader_sees_the_store_close),
         TEST(a_second_store_and_a_bad_limit_are_refused),
-        TEST(a_new_compiler_deletes_the_old_files_and_no_others),
+        TEST(compilers_forced_to_one_key_get_their_own_results),
+        TEST(only_its_own_files_are_deleted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "cache/query.h"
 #include "tests/harness/harness.h"
 #include "tests/support/store_fixture.h"
 
@@ -55,8 +56,9 @@ static void *read_samples(void *attaches)
 static bool count_entry(void *count, const struct cache_query *entry, bool new_source)
 {
     (void)new_source;
-    *(unsigned *)count +=
-        hash128_equal(hash_bytes(entry->source, entry->source_bytes), entry->source_key);
+    struct cache_query query = *entry;
+    cache_query_set_keys(&query, 0, hash_bytes(entry->source, entry->source_bytes));
+    *(unsigned *)count += cache_store_contains(store, &query);
     return true;
 }
 

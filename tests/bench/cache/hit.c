@@ -150,8 +150,7 @@ static void ignore_line(int priority, const char *format, ...)
 static void prefill(uint32_t count, size_t module_bytes)
 {
     struct cache_store *store;
-    struct cache_store_config config = {DAEMON ".cache", compiler_identity(), limit_bytes,
-                                        .log = ignore_line};
+    struct cache_store_config config = {DAEMON ".cache", limit_bytes, .log = ignore_line};
     if (cache_store_open(&config, &store) != 0)
         errx(1, "cannot open the store");
     struct compiler *compiler = compiler_create();
@@ -166,7 +165,7 @@ static void prefill(uint32_t count, size_t module_bytes)
         if (compiler_run(compiler, module.words, module_bytes, &options, &output) != SHADERD_OK)
             errx(1, "%s", output.message);
         query.source = module.words;
-        cache_query_set_keys(&query, key_seed(config.identity),
+        cache_query_set_keys(&query, key_seed(compiler_identity()),
                              hash_bytes(module.words, module_bytes));
         cache_store_put(store, &query, output.data, output.size_bytes);
         free(module.words);
