@@ -97,6 +97,10 @@ static void check_use(struct validator *validator, ir_ref user, ir_ref ref, ir_n
                       positions[ref] < positions[user] || op == OpPhi ||
                           may_refer_forward(module, user, ref),
                       user, "it uses a value that is defined later");
+    validator_require(validator,
+                      !(ir_inst(module, ref)->flags & (IR_DEBUG_INFO | IR_NON_SEMANTIC)) ||
+                          ir_inst(module, user)->flags & (IR_DEBUG_INFO | IR_NON_SEMANTIC),
+                      user, "it uses what only debuggers and tools may");
     if (validator->functions[ir_inst(module, ref)->node] && ir_op(module, ref) != OpFunction)
         check_local_use(validator, user, ref, use_block);
 }

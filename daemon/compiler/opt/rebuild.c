@@ -62,17 +62,34 @@ static ir_ref emit_for_simplifier(struct simplifier *simplifier, ir_ref ref)
     return rebuild_emit(rebuilder, ref);
 }
 
+/* Makes an operand again, if it comes from another block. */
+static void localize_operand(struct rebuilder *rebuilder, ir_ref ref, uint32_t index)
+{
+    struct ir_module *module = rebuilder->module;
+    if (ir_inst(module, ir_operand(module, ref, index))->node != rebuilder->builder.cursor.node) {
+        ir_ref copy = ir_inst_clone(module, ir_operand(module, ref, index));
+        ir_operands(module, ref)[index] = ir_insert(&rebuilder->builder, copy);
+    }
+}
+
 /* Inlining and promotion can part an OpSampledImage from its users, which must share its block. */
 static void localize_sampled_images(struct rebuilder *rebuilder, ir_ref ref)
 {
+    const struct ir_module *module = rebuilder->module;
+    ir_for_each_ref(module, ref, index)
+        if (ir_op(module, ir_operand(module, ref, index)) == OpSampledImage)
+            localize_operand(rebuilder, ref, index);
+}
+
+/* Mesa 26.2 can crash on a select of access chains from outside its loop, as numbering makes. */
+static void localize_selected_pointers(struct rebuilder *rebuilder, ir_ref select)
+{
     struct ir_module *module = rebuilder->module;
-    ir_for_each_ref(module, ref, index) {
-        const struct ir_inst *operand = ir_inst(module, ir_operand(module, ref, index));
-        if (operand->op == OpSampledImage && operand->node != rebuilder->builder.cursor.node) {
-            ir_ref copy = ir_inst_clone(module, ir_operand(module, ref, index));
-            ir_operands(module, ref)[index] = ir_insert(&rebuilder->builder, copy);
-        }
-    }
+    if (ir_operand(module, select, 1) == ir_operand(module, select, 2))
+        return;
+    for (uint32_t index = 1; index <= 2; index++)
+        if (ir_has_trait(module, ir_operand(module, select, index), OP_ACCESS_CHAIN))
+            localize_operand(rebuilder, select, index);
 }
 
 static void rebuild_load(struct rebuilder *rebuilder, ir_ref source)
@@ -135,6 +152,8 @@ static always_inline void rebuild_plain(struct rebuilder *rebuilder, ir_ref sour
     ir_ref ref = rebuild_copy(rebuilder, source);
     if (unlikely(traits & OP_TAKES_IMAGE || !traits))
         localize_sampled_images(rebuilder, ref);
+    else if (unlikely(inst->op == OpSelect))
+        localize_selected_pointers(rebuilder, ref);
     if (likely(traits & OP_PURE)) {
         rebuild_replace(rebuilder, source, rebuild_emit(rebuilder, ref));
         return;
