@@ -12,6 +12,7 @@
 #include "daemon/compiler/opt/control_flow.h"
 #include "daemon/compiler/opt/dead_code.h"
 #include "daemon/compiler/opt/entry.h"
+#include "daemon/compiler/opt/negative_indices.h"
 #include "daemon/compiler/opt/rebuild.h"
 #include "daemon/compiler/opt/specialize.h"
 #include "daemon/compiler/opt/strip.h"
@@ -162,6 +163,10 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
     }
     if (options->flags & SHADERD_OPTIMIZE && (has_new_constants || !compiler->module.optimized))
         optimize(compiler, options);
+    if (has_new_constants || options->flags & SHADERD_OPTIMIZE) {
+        opt_hide_negative_indices(&compiler->module);
+        end_step(compiler, "negative indices");
+    }
     if (options->flags & SHADERD_STRIP) {
         opt_strip(&compiler->module);
         end_step(compiler, "strip");

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.proof.spirv import BOOL, F32, I32, U32, Float, Int, Module, decode, string_words
-from tests.support import BUILD, ROOT, find_tool, run
+from tests.support import BUILD, ROOT, find_tool, glslang, run, validate
 
 TYPES = {"flag": BOOL, "i8": Int(8, True), "u16": Int(16), "i32": I32, "u32": U32,
          "i64": Int(64, True), "u64": Int(64), "f16": Float(16), "f32": F32, "f64": Float(64)}
@@ -91,3 +91,12 @@ def test_the_examples_of_the_manual_run(tmp_path):
     done = run("sh", "-e", "-c", "".join(examples), cwd=tmp_path,
                env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
     assert re.search(r"u32\(256\)|Constant 256", done.stdout)
+
+
+def test_a_negative_value_may_be_an_index(shared_daemon, tmp_path):
+    module = glslang("""#version 450
+        layout(constant_id = 0) const int slot = 0;
+        layout(binding = 0) buffer Data { float values[]; };
+        void main() { if (slot >= 0) values[slot] = 1.0; }""", tmp_path / "slot.spv")
+    module.write_bytes(shared_daemon.compile(module, "--emit", "spirv", "--spec", "slot=-1"))
+    validate(module)
