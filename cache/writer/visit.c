@@ -75,7 +75,7 @@ static bool visit_members(const struct snapshot *snapshot, const struct member *
             new_source = true;
             entry.source = record + record_data_offset(&header);
             entry.source_bytes = header.data_bytes;
-        } else if (header.serial == source_serial &&
+        } else if (entry.source && header.serial == source_serial &&
                    (new_source || !has_options(&entry, &header, record))) {
             entry.options = record + sizeof header;
             entry.options_bytes = header.options_bytes;

@@ -86,7 +86,10 @@ class Inputs:
         if type_["kind"] == "struct":
             data = bytearray(size)
             for member in type_["members"]:
-                part = self._contents(member["type"], member["size"] or size - member["offset"])
+                room = size - member["offset"]  # Less than the member's, in a buffer that was cut.
+                if room <= 0:
+                    continue
+                part = self._contents(member["type"], min(member["size"] or room, room))
                 data[member["offset"]:member["offset"] + len(part)] = part
             return bytes(data[:size])
         if type_["kind"] == "array":
