@@ -5,8 +5,8 @@
 
 #include <sys/queue.h>
 
-#include "cache/team.h"
 #include "cache/team/link.h"
+#include "cache/team/team.h"
 #include "cache/team/value.h"
 #include "proto/clock.h"
 

@@ -4,7 +4,7 @@
 #define SERVER_SERVER_H
 
 #include "cache/store.h"
-#include "cache/team.h"
+#include "cache/team/team.h"
 #include "daemon/server/handles.h"
 #include "daemon/server/jobs.h"
 #include "daemon/server/prepared.h"

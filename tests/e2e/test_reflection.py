@@ -1,13 +1,12 @@
 """`--emit reflect` through the daemon. Expected values follow from each shader's source."""
 import json
-import os
-import re
 
 import pytest
 
 from tests.proof.batch import compile_batch
 from tests.proof.spirv import decode, encode, string_words
-from tests.support import BUILD, ROOT, assemble, find_tool, glslang, run
+from tests.support import ROOT, assemble, find_tool, glslang, run
+from tests.support.manual import examples, run_examples
 
 
 class Reflection(dict):
@@ -604,22 +603,14 @@ int main(void)
 
 
 def test_the_manuals_examples_run(tmp_path):
-    find_tool("glslangValidator")
-    pages = "".join((ROOT / "docs" / name).read_text()
-                    for name in ("reflection.md", "spirv-output.md"))
-
-    def examples(language):
-        return "".join(re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL))
-
-    (tmp_path / "client").symlink_to(ROOT / "client")
-    run("sh", "-e", "-c", examples("sh"), cwd=tmp_path,
-        env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    run_examples(tmp_path, "reflection.md", "spirv-output.md")
     found = Reflection(json.loads((tmp_path / "build/collatz.json").read_text()))
-    assert found.entry["descriptor_sets"][0]["bindings"] == [json.loads(examples("json"))]
+    assert found.entry["descriptor_sets"][0]["bindings"] == [
+        json.loads(*examples("json", "reflection.md"))]
 
     # The structs need the header alone, not the library.
     run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/client/include", "-xc", "-",
-        "-o", tmp_path / "reader", input=examples("c") + READER)
+        "-o", tmp_path / "reader", input="".join([*examples("c", "reflection.md"), READER]))
     assert not compile_batch([tmp_path / "build/same.spv"], tmp_path, emit="reflect-structs")
     assert run(tmp_path / "reader", input=(tmp_path / "same.reflect").read_bytes(),
                text=False).stdout == b"main: Numbers at 0.0, written\n"

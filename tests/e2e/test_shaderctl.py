@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.support import BUILD, ROOT, assemble, find_tool, glslang, program, run, wait_until
+from tests.support import BUILD, ROOT, assemble, glslang, program, run, wait_until
 
 BUILD_ON_PATH = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
 SHADER = """#version 450
@@ -317,11 +317,3 @@ def test_bash_completion(line, offers):
     done = run("bash", "-c", script, ROOT / "packaging/completion.bash", *line.split(),
                env=BUILD_ON_PATH)
     assert done.stdout.strip() == offers
-
-
-def test_the_examples_of_the_manual_run(tmp_path):
-    find_tool("glslangValidator")
-    (tmp_path / "client").symlink_to(ROOT / "client")
-    examples = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/cli.md").read_text(), re.DOTALL)
-    run("sh", "-e", "-c", "".join(examples), cwd=tmp_path, env=BUILD_ON_PATH)
-    assert sorted(os.listdir(tmp_path / "build/levels")) == ["collatz.1.spv", "collatz.2.spv"]

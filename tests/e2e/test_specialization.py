@@ -1,11 +1,8 @@
 """Specialization values as users give them to shaderctl."""
-import os
-import re
-
 import pytest
 
 from tests.proof.spirv import BOOL, F32, I32, U32, Float, Int, Module, decode, string_words
-from tests.support import BUILD, ROOT, find_tool, glslang, run, validate
+from tests.support import glslang, validate
 
 TYPES = {"flag": BOOL, "i8": Int(8, True), "u16": Int(16), "i32": I32, "u32": U32,
          "i64": Int(64, True), "u64": Int(64), "f16": Float(16), "f32": F32, "f64": Float(64)}
@@ -82,15 +79,6 @@ def test_freezing_fixes_the_others_at_their_defaults(shared_daemon, shader):
     fixed = specialize(shared_daemon, shader, "--spec", "i32=7", "--freeze-specs")
     assert len(fixed) == len(TYPES)
     assert [fixed[name] for name in ("i32", "u32", "flag", "f32")] == [[7], [1], True, [0x3F800000]]
-
-
-def test_the_examples_of_the_manual_run(tmp_path):
-    find_tool("glslangValidator")
-    (tmp_path / "client").symlink_to(ROOT / "client")
-    examples = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/specialization.md").read_text(), re.S)
-    done = run("sh", "-e", "-c", "".join(examples), cwd=tmp_path,
-               env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
-    assert re.search(r"u32\(256\)|Constant 256", done.stdout)
 
 
 def test_a_negative_value_may_be_an_index(shared_daemon, tmp_path):

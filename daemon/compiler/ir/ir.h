@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 #include "daemon/compiler/ir/traits.h"
-#include "daemon/compiler/job.h"
+#include "daemon/compiler/job/job.h"
 #include "proto/public/ir_format.h"
 
 typedef uint32_t ir_ref;      /* Index of an instruction; 0 means none, and reads as OpNop. */

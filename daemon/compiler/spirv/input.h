@@ -1,7 +1,7 @@
 #ifndef SPIRV_INPUT_H
 #define SPIRV_INPUT_H
 
-#include "daemon/compiler/job.h"
+#include "daemon/compiler/job/job.h"
 
 /* Checks the size and the header, and returns the module as aligned words in host order.
  * Anything else is refused, by name where it is something that people send by mistake. */

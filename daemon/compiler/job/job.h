@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "daemon/compiler/arena.h"
+#include "daemon/compiler/job/arena.h"
 #include "proto/public/status.h"
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

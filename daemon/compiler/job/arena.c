@@ -1,4 +1,4 @@
-#include "daemon/compiler/arena.h"
+#include "daemon/compiler/job/arena.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "daemon/compiler/job.h"
+#include "daemon/compiler/job/job.h"
 
 #include <stdarg.h>
 #include <stdio.h>
