@@ -31,8 +31,10 @@ def send_until_blocked(connection, frames):
 def test_a_client_that_stops_reading_stops_being_served(script):
     daemon = script.start("--jobs", 2, "--cache-size", "1M")
     with Connection(daemon) as stalled, Connection(daemon) as other:
-        count = send_until_blocked(
-            stalled, (frame(b"grow 500000\n%d" % i, id=i + 1, compile={}) for i in range(50_000)))
+        frames = (frame(b"grow 500000\n%d" % i, id=i + 1, compile={}) for i in range(50_000))
+        # In one write, since a socket holds few small ones, and the daemon may stop reading early.
+        stalled.sendall(b"".join(next(frames) for _ in range(200)))
+        count = 200 + send_until_blocked(stalled, frames)
         assert other.compile("unaffected").status == "OK"
         assert anonymous_memory(daemon) < 64 * MB < count * 500_000
 
