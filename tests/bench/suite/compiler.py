@@ -42,6 +42,8 @@ def _optimized_rows(name, modules, mine, theirs, **options):
                  **options)
     yield paired(f"Instructions left, {name}", modules, column(mine, "instructions"), SPIRV_OPT,
                  column(theirs, "instructions"), goal=1, cost=True, unit=_count)
+    yield paired(f"Bytes left, {name}", modules, column(mine, "output_bytes"), SPIRV_OPT,
+                 column(theirs, "output_bytes"), cost=True, unit=size)
 
 
 def optimize(bench):
