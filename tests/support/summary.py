@@ -16,5 +16,6 @@ for path in map(Path, sys.argv[1:]):
     else:
         print(f"{path.parent}: the tests did not run")
         outcomes.append("failed")
-print(", ".join(f"{outcomes.count(name)} {name}" for name in ("passed", "failed", "skipped")))
+print(f"{outcomes.count('skipped')} skipped")
+print(f"{outcomes.count('passed')} passed, {outcomes.count('failed')} failed")
 sys.exit("failed" in outcomes)

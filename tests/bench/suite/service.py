@@ -27,7 +27,7 @@ def daemon(bench):
     yield Row(f"Whole corpus, cold, client to cache and back ({len(accepted):,})",
               cold["cold_best_ns"], f"{MESA}, in process",
               sum(timing.ns for timing in bench.mesa.values()), 5,
-              chart="Whole corpus through a cold daemon, against Mesa in process")
+              chart="Cold daemon, whole corpus, against Mesa")
     yield Row("Memory when idle after that, beyond the mapped cache", cold["idle_memory_bytes"],
               "the limit", 8e6, 1, cost=True, unit=size)
     if large := dict(by_size(bench.modules)).get("large"):
