@@ -51,10 +51,12 @@ static void compare_prepared(struct compiler *compiler, const void *module, size
     struct hash128 expected = hash_bytes(direct.data, direct.size_bytes);
     struct prepared_module *prepared;
     struct compile_output out;
-    /* Preparing may find a fault in the input that a later step would have hidden. */
+    /* Only where nothing is specialized does preparing take a step that a direct compile leaves
+     * out, which may find a fault in the input. */
+    bool specializes = options->spec_count || options->flags & SHADERD_FREEZE_SPECS;
     shaderd_status status =
         compiler_prepare(compiler, module, size_bytes, options, &prepared, &out);
-    if (status == SHADERD_INVALID_MODULE)
+    if (status == SHADERD_INVALID_MODULE && !specializes)
         return;
     require(status == SHADERD_OK &&
                 compiler_run_prepared(compiler, prepared, options, &out) == SHADERD_OK &&

@@ -41,6 +41,10 @@ BEFORE_TYPES = {f"Op{name}" for name in (
     "ExecutionMode ExecutionModeId String Source SourceContinued SourceExtension ModuleProcessed "
     "Name MemberName Decorate MemberDecorate DecorateId DecorateString DecorateStringGOOGLE "
     "MemberDecorateString MemberDecorateStringGOOGLE MemberDecorateIdEXT").split()}
+# The compiler's grammar gives these other operands than Debian 12's does.
+CHANGED_SINCE_DEBIAN_12 = {f"Op{name}INTEL" for name in (
+    "AsmTarget ArbitraryFloatCastToInt ArbitraryFloatPowN FPGAReg FixedSqrt FixedRecip FixedRsqrt "
+    "FixedSin FixedCos FixedSinCos FixedSinPi FixedCosPi FixedSinCosPi FixedLog FixedExp").split()}
 SPEC_OPERATIONS = ["OpIAdd", "OpSelect", "OpVectorShuffle", "OpCompositeInsert", "OpAccessChain"]
 
 
@@ -186,11 +190,11 @@ def round_trip(modules, folder):
 
 def test_core_opcodes(tmp_path):
     skipped = RESHAPED | {"OpExtInst", "OpExtInstWithForwardRefsKHR"}
-    if not PEERS:  # Debian 12's grammar is older than corrections to Intel's OpenCL opcodes.
-        skipped |= {name for name in OPCODES if name.endswith("INTEL")}
+    if not PEERS:
+        skipped |= CHANGED_SINCE_DEBIAN_12
     modules = {entry["opname"]: core_module(entry) for entry in CORE["instructions"]
                if entry["opname"] not in skipped}
-    assert len(modules) > 400
+    assert len(modules) > 600
     assert not [name for name, text in round_trip(modules, tmp_path).items() if "%?" in text]
 
 
