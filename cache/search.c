@@ -1,7 +1,8 @@
 #include "cache/search.h"
 
-#include <string.h>
 #include <time.h>
+
+#include "cache/query.h"
 
 /* Below this a checksum costs no more than remembering it. */
 #define REMEMBERED_MIN_BYTES 1024
@@ -43,19 +44,14 @@ bool search_open_record(struct search *search, uint64_t tag, cache_location loca
     return true;
 }
 
-static bool same_bytes(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
-{
-    return a_bytes == b_bytes && (!a_bytes || memcmp(a, b, a_bytes) == 0);
-}
-
 /* A source needs no checksum to be trusted, since it is compared with the query's. */
 static bool source_matches(const struct open_record *record, const struct cache_query *query)
 {
     const struct record_header *header = &record->header;
     if (query->source_memo && *query->source_memo == header->serial)
         return true;
-    if (!same_bytes(record->bytes + record_data_offset(header), header->data_bytes, query->source,
-                    query->source_bytes))
+    if (!cache_same_bytes(record->bytes + record_data_offset(header), header->data_bytes,
+                          query->source, query->source_bytes))
         return false;
     if (query->source_memo)
         *query->source_memo = header->serial;
@@ -125,8 +121,8 @@ static bool find_result(struct search *search, struct probe *probe, const struct
         if (!result_is_intact(search, location, &record)) {
             note_damage(search, probe->tag, location);
         } else if (header->serial == search->serial && header->compiler == query->compiler &&
-                   same_bytes(record.bytes + sizeof *header, header->options_bytes, query->options,
-                              query->options_bytes)) {
+                   cache_same_bytes(record.bytes + sizeof *header, header->options_bytes,
+                                    query->options, query->options_bytes)) {
             search->result = location;
             *view = (struct cache_view){record.bytes + record_data_offset(header),
                                         header->data_bytes, record.mapping};

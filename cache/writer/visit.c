@@ -3,7 +3,8 @@
 #include "cache/writer/state.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "cache/query.h"
 
 struct snapshot {
     struct entry_list list;
@@ -52,13 +53,6 @@ static const unsigned char *snapshot_read(const struct snapshot *snapshot, cache
     return mapping->region.base + offset;
 }
 
-static bool has_options(const struct cache_query *entry, const struct record_header *header,
-                        const unsigned char *record)
-{
-    return entry->options_bytes == header->options_bytes &&
-           memcmp(entry->options, record + sizeof *header, header->options_bytes) == 0;
-}
-
 static bool visit_members(const struct snapshot *snapshot, const struct member *members,
                           size_t count, cache_visitor *visit, void *context)
 {
@@ -76,7 +70,9 @@ static bool visit_members(const struct snapshot *snapshot, const struct member *
             entry.source = record + record_data_offset(&header);
             entry.source_bytes = header.data_bytes;
         } else if (entry.source && header.serial == source_serial &&
-                   (new_source || !has_options(&entry, &header, record))) {
+                   (new_source ||
+                    !cache_same_bytes(entry.options, entry.options_bytes, record + sizeof header,
+                                      header.options_bytes))) {
             entry.options = record + sizeof header;
             entry.options_bytes = header.options_bytes;
             if (!visit(context, &entry, new_source))

@@ -47,10 +47,8 @@ void prepared_module_restore(const struct prepared_module *prepared, struct job 
     const struct ir_module *saved = &prepared->module;
     ir_module_init(module, job, saved->inst_count * 5 / 4, saved->operand_count * 5 / 4,
                    saved->node_count * 5 / 4);
-    module->spirv_version = saved->spirv_version;
-    module->spirv_generator = saved->spirv_generator;
+    ir_module_inherit(module, saved);
     module->scattered = saved->scattered;
-    module->optimized = saved->optimized;
     module->valid_analyses = saved->valid_analyses & IR_SUCCESSORS;
     module->inst_count = saved->inst_count;
     module->node_count = saved->node_count;

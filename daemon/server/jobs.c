@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache/query.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/remote.h"
 #include "daemon/server/server.h"
@@ -36,16 +37,11 @@ static struct job_list *bucket_of(struct server *server, const struct cache_quer
     return &server->jobs.buckets[query->key.low % JOB_BUCKETS];
 }
 
-static bool same_bytes(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
-{
-    return a_bytes == b_bytes && (a == b || memcmp(a, b, a_bytes) == 0);
-}
-
 static bool same_query(const struct cache_query *a, const struct cache_query *b)
 {
     return a->key.high == b->key.high &&
-           same_bytes(a->options, a->options_bytes, b->options, b->options_bytes) &&
-           same_bytes(a->source, a->source_bytes, b->source, b->source_bytes);
+           cache_same_bytes(a->options, a->options_bytes, b->options, b->options_bytes) &&
+           cache_same_bytes(a->source, a->source_bytes, b->source, b->source_bytes);
 }
 
 struct job *job_find(struct server *server, const struct cache_query *query)

@@ -9,6 +9,7 @@ from tests.proof import growth, spirv
 from tests.proof.assembly import compute_shader
 from tests.proof.cases import assemble_cases
 from tests.support import BUILD, ROOT, assemble, find_tool, glslang, run
+from tests.support.manual import examples
 
 HOSTILE = 'a"b\\c\n\x1b[2J&lt;é}'
 
@@ -20,9 +21,8 @@ def shader_with_strings(path, text):
 
 
 def test_the_manuals_example_is_what_is_printed(shared_daemon, tmp_path):
-    page = (ROOT / "docs/ir.md").read_text()
-    source, = re.findall(r"```spirv\n(.*?)```", page, re.DOTALL)
-    plain, lowered = re.findall(r"```ir\n(.*?)```", page, re.DOTALL)
+    source, = examples("spirv", "ir.md")
+    plain, lowered = examples("ir", "ir.md")
     module = assemble(source, tmp_path / "count.spv")
     text = shared_daemon.compile(module, "--emit", "text").decode()
     assert text.split("\n", 1)[1] == plain.split("\n", 1)[1]  # The first line names the assembler.

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import BUILD, ROOT, find_tool, glslang, peer_pid, program, run
+from tests.support.manual import examples
 
 pytestmark = pytest.mark.plain_build
 
@@ -122,10 +123,9 @@ def test_it_tries_the_users_socket_then_the_systems_then_starts_a_daemon():
 
 
 def test_the_engine_guide_is_a_program_that_works_with_and_without_a_daemon(tmp_path):
-    page = (ROOT / "docs/engine-guide.md").read_text()
     run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/client/include", "-xc", "-",
         f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-o", tmp_path / "guide",
-        input="".join(re.findall(r"```c\n(.*?)```", page, re.DOTALL)))
+        input="".join(examples("c", "engine-guide.md")))
     module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "shader.spv")
 
     alone = run(tmp_path / "guide", module, env={"SHADERD_DAEMON": "/missing"})

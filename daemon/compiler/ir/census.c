@@ -118,9 +118,7 @@ void ir_compact(struct ir_module *module)
     ir_census_insts(&compactor.census, &old);
 
     ir_module_init(module, old.job, census->inst_count, census->operand_count, census->node_count);
-    module->spirv_version = old.spirv_version;
-    module->spirv_generator = old.spirv_generator;
-    module->optimized = old.optimized;
+    ir_module_inherit(module, &old);
     module->inst_count = census->listed_count;
     module->node_count = census->node_count;
     for (ir_node_ref number = 1; number < census->node_count; number++)

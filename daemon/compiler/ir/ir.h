@@ -160,6 +160,14 @@ struct ir_module {
 void ir_module_init(struct ir_module *module, struct job *job, size_t inst_count,
                     size_t operand_count, size_t node_count);
 
+/* For a copy that was just started: takes over what holds of the original as a whole. */
+static inline void ir_module_inherit(struct ir_module *module, const struct ir_module *original)
+{
+    module->spirv_version = original->spirv_version;
+    module->spirv_generator = original->spirv_generator;
+    module->optimized = original->optimized;
+}
+
 /* Makes room for as many more. */
 void ir_module_reserve(struct ir_module *module, size_t inst_count, size_t operand_count,
                        size_t node_count);

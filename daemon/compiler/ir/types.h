@@ -72,6 +72,16 @@ static inline bool ir_constant_bits(const struct ir_module *module, ir_ref ref, 
     return width != 0;
 }
 
+/* Whether it is an OpConstant of a signed type that is below 0. If so, *bits takes its value. */
+static inline bool ir_is_negative_constant(const struct ir_module *module, ir_ref ref,
+                                           uint64_t *bits)
+{
+    ir_ref type = ir_type_of(module, ref);
+    return ir_op(module, ref) == OpConstant && ir_type_is_signed(module, type) &&
+           ir_constant_bits(module, ref, bits) &&
+           ir_sign_extend(*bits, ir_scalar_width(module, type)) < 0;
+}
+
 /* The members of a struct, the elements of an array of known length, the columns of a matrix or
  * the components of a vector. */
 static inline uint32_t ir_member_count(const struct ir_module *module, ir_ref type)

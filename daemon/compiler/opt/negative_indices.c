@@ -24,19 +24,11 @@ static uint32_t first_index_operand(unsigned op)
     }
 }
 
-static bool is_negative(const struct ir_module *module, ir_ref ref, uint64_t *bits)
-{
-    ir_ref type = ir_type_of(module, ref);
-    return ir_op(module, ref) == OpConstant && ir_type_is_signed(module, type) &&
-           ir_constant_bits(module, ref, bits) &&
-           ir_sign_extend(*bits, ir_scalar_width(module, type)) < 0;
-}
-
 static bool has_negative_constant(const struct ir_module *module)
 {
     uint64_t bits;
     ir_for_each_inst(module, IR_GLOBALS, ref)
-        if (is_negative(module, ref, &bits))
+        if (ir_is_negative_constant(module, ref, &bits))
             return true;
     return false;
 }
@@ -49,7 +41,7 @@ static void hide_in_chain(struct ir_module *module, ir_ref chain, uint32_t first
     for (uint32_t i = first; i < ir_operand_count(module, chain); i++) {
         ir_ref index = ir_operand(module, chain, i);
         uint64_t bits;
-        if (!is_negative(module, index, &bits))
+        if (!ir_is_negative_constant(module, index, &bits))
             continue;
         unsigned width = ir_scalar_width(module, ir_type_of(module, index));
         index = ir_scalar_constant(module, ir_intern(module, OpTypeInt, 0, IR_OPERANDS(width, 0)),

@@ -108,8 +108,7 @@ static void keep_length_valid(struct ir_module *module, ir_ref array)
     uint64_t bits;
     if (ir_op(module, length) != OpConstant || !ir_constant_bits(module, length, &bits))
         return;
-    if (bits &&
-        !(ir_type_is_signed(module, type) && bits & sign_bit(ir_scalar_width(module, type))))
+    if (bits && !ir_is_negative_constant(module, length, &bits))
         return;
     ir_ref copy = ir_inst_allocate(module, OpSpecConstant, type, ir_operand_count(module, length),
                                    IR_ALL_LITERALS, IR_HAS_RESULT);

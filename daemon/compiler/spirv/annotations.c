@@ -112,33 +112,37 @@ void reader_apply_group(struct reader *reader, size_t at)
     }
 }
 
+static void drop_repeats(struct reader *reader, ir_ref target)
+{
+    struct ir_module *module = reader->module;
+    size_t count = 0, capacity = 2;
+    ir_for_each_decoration(module, target, ref)
+        count++;
+    while (capacity < count * 2)
+        capacity *= 2;
+    ir_ref *seen = job_scratch_zeroed(reader->job, capacity * sizeof *seen);
+    for (ir_ref *link = &ir_inst(module, target)->decorations; *link;) {
+        size_t slot = ir_inst_hash(module, *link) & (capacity - 1);
+        for (; seen[slot] && !ir_inst_equal(module, seen[slot], *link);
+             slot = (slot + 1) & (capacity - 1))
+            reader_spend_step(reader, 0);
+        if (seen[slot]) {
+            *link = ir_inst(module, *link)->decorations;
+            module->scattered = true;
+        } else {
+            seen[slot] = *link;
+            link = &ir_inst(module, *link)->decorations;
+        }
+    }
+}
+
 /* Groups may give a target the same decoration twice, which is invalid once they are dissolved. */
 void reader_drop_repeated_decorations(struct reader *reader)
 {
-    struct ir_module *module = reader->module;
     for (size_t i = 0; i < reader->group_targets.count; i++) {
         struct id_entry *entry = reader_id(reader, reader->group_targets.items[i], 0);
-        if (entry->definition <= 0 || !entry->last_decoration)
-            continue;
+        if (entry->definition > 0 && entry->last_decoration)
+            drop_repeats(reader, (ir_ref)entry->definition);
         entry->last_decoration = 0; /* So that each target is seen once. */
-        size_t count = 0, capacity = 2;
-        ir_for_each_decoration(module, (ir_ref)entry->definition, ref)
-            count++;
-        while (capacity < count * 2)
-            capacity *= 2;
-        ir_ref *seen = job_scratch_zeroed(reader->job, capacity * sizeof *seen);
-        for (ir_ref *link = &ir_inst(module, (ir_ref)entry->definition)->decorations; *link;) {
-            size_t slot = ir_inst_hash(module, *link) & (capacity - 1);
-            for (; seen[slot] && !ir_inst_equal(module, seen[slot], *link);
-                 slot = (slot + 1) & (capacity - 1))
-                reader_spend_step(reader, 0);
-            if (seen[slot]) {
-                *link = ir_inst(module, *link)->decorations;
-                module->scattered = true;
-            } else {
-                seen[slot] = *link;
-                link = &ir_inst(module, *link)->decorations;
-            }
-        }
     }
 }
