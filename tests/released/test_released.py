@@ -1,7 +1,8 @@
 """What users stored with a release opens, whole, today. A release's folder never changes.
 
 Each holds client/examples/demo/collatz.comp as SPIR-V and as IR, and a cache folder and a pack of
-that module under REQUESTS."""
+that module under REQUESTS. The module is a binary because the other files answer only to its exact
+bytes, which another glslang would not give."""
 import shutil
 from pathlib import Path
 
