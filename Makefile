@@ -7,7 +7,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wvla -Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
-PROJECT_CPPFLAGS := -D_GNU_SOURCE -DSHADERD_RELEASE='"$(VERSION)"' -I. -Iclient/include -I$(BUILD)/gen
+PROJECT_CPPFLAGS := -D_GNU_SOURCE -DSHADERD_RELEASE='"$(VERSION)"' -I. -Iinclude -I$(BUILD)/gen
 PROJECT_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections \
 	-fdata-sections $(WARNINGS) $(SANITIZER_FLAGS)
 COMPILE_FLAGS = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)

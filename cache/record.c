@@ -4,7 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "proto/key.h"
+#include "base/hash.h"
 
 static uint64_t seal_of(const struct record_header *header, uint64_t salt, uint64_t offset)
 {

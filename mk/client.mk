@@ -3,7 +3,7 @@
 SONAME := libshaderd.so.0
 LIBSHADERD := $(BUILD)/libshaderd.a $(BUILD)/libshaderd.so
 LIBSHADERD_TO_INSTALL := $(BUILD)/install/libshaderd.a $(BUILD)/install/libshaderd.so
-LIBSHADERD_LIBS := $(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+LIBSHADERD_LIBS := $(COMMON_LIBS)
 all: $(LIBSHADERD)
 
 # Rewritten only when the path changes.
@@ -20,7 +20,7 @@ $(BUILD)/daemon-home $(BUILD)/install/daemon-home: always
 
 # One object in which only the public names are global, so that no name of ours can clash with one
 # of the program that links it statically.
-%/libshaderd.o: %/daemon-home.o $(filter-out %/home.o,$(call objects,client/lib)) $(CACHE) $(PROTO)
+%/libshaderd.o: %/daemon-home.o $(filter-out %/home.o,$(call objects,client/lib)) $(COMMON)
 	$(CC) -r -nostdlib -o $@ $^
 	objcopy --localize-hidden $@
 

@@ -3,9 +3,9 @@ LAYER := $(BUILD)/libVkLayer_shaderd.so
 LAYER_MANIFEST := $(BUILD)/VkLayer_shaderd.json
 all: $(LAYER) $(LAYER_MANIFEST)
 
-$(LAYER): $(call objects,client/layer) $(CLIENT) $(CACHE) $(PROTO) client/layer/exports.map
+$(LAYER): $(call objects,client/layer) $(CLIENT) $(COMMON) client/layer/exports.map
 	$(LINK) -shared -Wl,--version-script=$(filter %.map,$^) -o $@ $(filter-out %.map,$^) \
-		$(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+		$(COMMON_LIBS)
 
 $(LAYER_MANIFEST): client/layer/VkLayer_shaderd.json.in
 	@mkdir -p $(@D)
@@ -14,10 +14,10 @@ $(LAYER_MANIFEST): client/layer/VkLayer_shaderd.json.in
 .SECONDEXPANSION:
 $(BUILD)/tests/layer/scenarios: $(call objects,tests/layer)
 $(BUILD)/bench/layer: $(BUILD)/obj/tests/bench/layer.o $(BUILD)/obj/tests/gpu/device.o
-$(BUILD)/tests/layer/scenarios $(BUILD)/bench/layer: $$(HARNESS) $(CLIENT) $(CACHE) $(PROTO)
+$(BUILD)/tests/layer/scenarios $(BUILD)/bench/layer: $$(HARNESS) $(CLIENT) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lvulkan -lxxhash -lm \
-		$(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+		$(COMMON_LIBS)
 test-programs: $(BUILD)/tests/layer/scenarios
 $(BUILD)/tests/tools/trace_ray: $(BUILD)/obj/tests/gpu/device.o
 $(BUILD)/tests/tools/trace_ray: LDLIBS += -lvulkan

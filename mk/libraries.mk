@@ -1,4 +1,8 @@
 # The internal archives, and the system libraries that each needs.
+COMPILER := $(BUILD)/obj/libcompiler.a
+COMPILER_LIBS := -ljansson -lm
+$(COMPILER): $(call objects,base formats compiler)
+
 PROTO := $(BUILD)/obj/libproto.a
 PROTO_LIBS := -lprotobuf-c
 $(PROTO): $(call objects,proto) $(BUILD)/obj/gen/shaderd.pb-c.o
@@ -7,18 +11,17 @@ CACHE := $(BUILD)/obj/libcache.a
 CACHE_LIBS := -lzstd
 $(CACHE): $(call objects,cache)
 
-COMPILER := $(BUILD)/obj/libcompiler.a
-COMPILER_LIBS := -ljansson -lm
-$(COMPILER): $(call objects,daemon/compiler)
-
 SERVER := $(BUILD)/obj/libserver.a
 SERVER_LIBS := -lhiredis -luv -lsystemd
-$(SERVER): $(filter-out %/main.o,$(call objects,daemon/server))
+$(SERVER): $(filter-out %/daemon/main.o,$(call objects,daemon))
 
-# libshaderd's own objects, for programs of this tree. Link $(CACHE) and $(PROTO) after it.
+# libshaderd's own objects, for programs of this tree.
 CLIENT := $(BUILD)/obj/libclient.a
-CLIENT_LIBS :=
 $(CLIENT): $(call objects,client/lib)
+
+# What the daemon and the clients both stand on, in the order for linking.
+COMMON := $(CACHE) $(PROTO) $(COMPILER)
+COMMON_LIBS := $(CACHE_LIBS) $(PROTO_LIBS) $(COMPILER_LIBS)
 
 # Every object waits for these.
 GENERATED_HEADERS += $(BUILD)/gen/shaderd.pb-c.h

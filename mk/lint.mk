@@ -1,5 +1,6 @@
 # Format and static checks. FILES narrows them to some files.
-FILES ?= $(shell find .ci cache client daemon mk packaging proto tests -type f 2>/dev/null | sort)
+FILES ?= $(shell find .ci base cache client compiler daemon formats include mk packaging proto tests \
+	-type f 2>/dev/null | sort)
 C_FILES = $(filter %.c %.h %.cc,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))

@@ -3,14 +3,14 @@
 
 # Debian package, and a header or program by which any system shows that it has it.
 BUILD_NEEDS := gcc:$(firstword $(CC)) libc6-dev:stdio.h libuv1-dev:uv.h \
-	libprotobuf-c-dev:protobuf-c/protobuf-c.h protobuf-c-compiler:protoc-c \
+	libprotobuf-c-dev:protobuf-c/protobuf-c.h protobuf-compiler:protoc protobuf-c-compiler:protoc-gen-c \
 	spirv-headers:spirv/unified1/spirv.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h \
 	libsystemd-dev:systemd/sd-daemon.h libhiredis-dev:hiredis/hiredis.h \
 	libjansson-dev:jansson.h libvulkan-dev:vulkan/vk_layer.h
 BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))))
 DEMO_PACKAGES := $(BUILD_PACKAGES) glslang-tools
 TEST_PACKAGES := $(DEMO_PACKAGES) clang libclang-rt-dev llvm g++ git libcmocka-dev \
-	python3-pytest python3-pytest-xdist python3-protobuf protobuf-compiler \
+	python3-pytest python3-pytest-xdist python3-protobuf \
 	spirv-tools spirv-cross mesa-vulkan-drivers vulkan-tools vulkan-validationlayers xvfb \
 	graphviz liblmdb-dev memcached redis-server systemd strace pkgconf dpkg-dev man-db
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck

@@ -9,9 +9,9 @@ $(BUILD)/tests/gpu/run_shaders: $(call objects,tests/gpu) $(HARNESS)
 	$(LINK) -o $@ $^ -lvulkan -ljansson
 TEST_PROGRAMS += $(BUILD)/tests/gpu/run_shaders
 
-$(BUILD)/bench/compile: $(BUILD)/obj/tests/bench/compile.o $(HARNESS) $(COMPILER) $(PROTO)
+$(BUILD)/bench/compile: $(BUILD)/obj/tests/bench/compile.o $(HARNESS) $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(COMPILER_LIBS) $(PROTO_LIBS)
+	$(LINK) -o $@ $^ $(COMMON_LIBS)
 
 $(BUILD)/bench/mesa-translate: $(BUILD)/obj/tests/bench/peers/mesa_translate.o $(HARNESS)
 	@mkdir -p $(@D)
@@ -24,9 +24,9 @@ $(BUILD)/bench/spirv-opt-time: $(BUILD)/obj/tests/bench/peers/spirv_opt_time.o $
 		-lSPIRV-Tools-opt -lSPIRV-Tools
 
 CLIENT_BENCHMARKS := $(BUILD)/bench/interfaces $(BUILD)/bench/variants
-$(CLIENT_BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(HARNESS) $(CLIENT) $(CACHE) $(PROTO)
+$(CLIENT_BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(HARNESS) $(CLIENT) $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+	$(LINK) -o $@ $^ $(COMMON_LIBS)
 
 BENCHMARKS += $(BUILD)/bench/compile $(CLIENT_BENCHMARKS) \
 	$(if $(PEERS),$(BUILD)/bench/mesa-translate $(BUILD)/bench/spirv-opt-time)

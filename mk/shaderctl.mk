@@ -4,5 +4,5 @@ STATIC ?= $(if $(SANITIZE),,-static-pie)
 
 all: $(BUILD)/shaderctl
 $(BUILD)/shaderctl: $(call objects,client/cli) $(BUILD)/obj/client/layer/session.o $(CLIENT) \
-		$(CACHE) $(PROTO)
-	$(LINK) $(STATIC) -o $@ $^ -ljansson $(CLIENT_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+		$(COMMON)
+	$(LINK) $(STATIC) -o $@ $^ -ljansson $(COMMON_LIBS)

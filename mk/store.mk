@@ -3,9 +3,8 @@ CACHE_BENCH := $(BUILD)/obj/tests/bench/cache
 $(BUILD)/bench/hit: $(CACHE_BENCH)/peers.o
 $(BUILD)/bench/hit: LDLIBS += -llmdb
 $(BUILD)/bench/hit $(BUILD)/bench/team: $(BUILD)/bench/%: $(CACHE_BENCH)/%.o $(CACHE_BENCH)/stage.o \
-		$(HARNESS) $(CLIENT) $(COMPILER) $(CACHE) $(PROTO) | $(BUILD)/shaderd
+		$(HARNESS) $(CLIENT) $(COMMON) | $(BUILD)/shaderd
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(CLIENT_LIBS) $(COMPILER_LIBS) \
-		$(CACHE_LIBS) $(PROTO_LIBS)
+	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) $(COMMON_LIBS)
 
 BENCHMARKS += $(BUILD)/bench/hit $(BUILD)/bench/team

@@ -17,8 +17,8 @@ TEST_SUPPORT := $(BUILD)/obj/libtestsupport.a
 $(TEST_SUPPORT): $(call objects,tests/support)
 
 # A test may call any part of the tree; the linker takes only what it does call.
-TEST_ARCHIVES := $(TEST_SUPPORT) $(HARNESS) $(SERVER) $(CLIENT) $(COMPILER) $(CACHE) $(PROTO)
-TEST_LIBS := $(SERVER_LIBS) $(CLIENT_LIBS) $(COMPILER_LIBS) $(CACHE_LIBS) $(PROTO_LIBS)
+TEST_ARCHIVES := $(TEST_SUPPORT) $(HARNESS) $(SERVER) $(CLIENT) $(COMMON)
+TEST_LIBS := $(SERVER_LIBS) $(COMMON_LIBS)
 
 $(UNIT_TESTS): LDLIBS += -lcmocka
 $(FUZZERS): LDLIBS += -fsanitize=fuzzer

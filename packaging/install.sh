@@ -67,8 +67,8 @@ place "$LIBDIR/$library" install -m 644 "$BUILD/install/libshaderd.so"
 place "$LIBDIR/$soname" ln -s "$library"
 place "$LIBDIR/libshaderd.so" ln -s "$soname"
 template "$LIBDIR/pkgconfig" packaging/shaderd.pc.in
-copy 644 "$PREFIX/include" client/include/*.h
-copy 644 "$PREFIX/include/shaderd" client/include/shaderd/*.h
+copy 644 "$PREFIX/include" include/*.h
+copy 644 "$PREFIX/include/shaderd" include/shaderd/*.h
 copy 644 "$PREFIX/share/shaderd" proto/shaderd.proto
 template "$manifests" client/layer/VkLayer_shaderd.json.in
 template "$user_units" systemd/user/*

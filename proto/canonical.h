@@ -4,8 +4,8 @@
 #ifndef PROTO_CANONICAL_H
 #define PROTO_CANONICAL_H
 
-#include "proto/options.h"
-#include "proto/public/status.h"
+#include "compiler/options.h"
+#include "shaderd/status.h"
 
 #define CANONICAL_MAX_BYTES (256u << 10)
 #define CANONICAL_MAX_SPECS 4096u

@@ -3,22 +3,7 @@
 #ifndef PROTO_KEY_H
 #define PROTO_KEY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct hash128 {
-    uint64_t low, high;
-};
-
-static inline bool hash128_equal(struct hash128 a, struct hash128 b)
-{
-    return a.low == b.low && a.high == b.high;
-}
-
-/* XXH3-128, with the widest vectors that the processor has. Names a module, and serves as a
- * checksum. */
-struct hash128 hash_bytes(const void *data, size_t size_bytes);
+#include "base/hash.h"
 
 /* The number that stands for compiler_identity() in keys. Clients get it in the handshake. */
 uint64_t key_seed(const char *compiler_identity);

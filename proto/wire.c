@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "proto/public/compile.h"
-#include "proto/public/status.h"
+#include "shaderd/compile.h"
+#include "shaderd/status.h"
 
 /* protobuf-c can allocate 44 times its input for unknown fields. The largest real message, with
  * the most specialization values, needs about half of this. */

@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <stdint.h>
 
-#include "proto/key.h"
+#include "base/hash.h"
 
 #define PACK_MAGIC "shaderd pack"
 #define PACK_VERSION 1

@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "proto/clock.h"
+#include "base/clock.h"
 
 #define RETRY_DELAY_NS NS_PER_SECOND
 

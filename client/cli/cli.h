@@ -1,6 +1,6 @@
 /* What shaderctl's commands share. The program ends when memory runs out. */
-#ifndef CLI_H
-#define CLI_H
+#ifndef CLIENT_CLI_CLI_H
+#define CLIENT_CLI_CLI_H
 
 #include <argp.h>
 #include <stdbool.h>

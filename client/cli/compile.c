@@ -182,7 +182,7 @@ int command_compile(int argc, char **argv, shaderd_config *config)
         variant_list_read(&plan->variants, plan->variants_path, &arguments.specs);
     choose_destination(plan);
 
-    int status = run_jobs(plan, config);
+    int status = plan_run(plan, config);
 
     variant_list_finish(&plan->variants);
     input_list_finish(&plan->inputs);

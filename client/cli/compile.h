@@ -1,13 +1,13 @@
-/* `shaderctl compile`: compile.c makes a plan of the command line, and jobs.c carries it out. */
-#ifndef CLI_COMPILE_H
-#define CLI_COMPILE_H
+/* `shaderctl compile`: compile.c makes a plan of the command line, and window.c carries it out. */
+#ifndef CLIENT_CLI_COMPILE_H
+#define CLIENT_CLI_COMPILE_H
 
 #include "client/cli/cli.h"
 #include "client/cli/inputs.h"
 #include "client/cli/specs.h"
 
 struct plan {
-    shaderd_request request; /* All that the jobs have in common. */
+    shaderd_request request; /* All that the items have in common. */
     struct input_list inputs;
     struct variant_list variants; /* Empty without --variants. */
     const char *variants_path;
@@ -21,6 +21,6 @@ struct plan {
 };
 
 /* Compiles each variant of each input, and returns the exit status. */
-int run_jobs(const struct plan *plan, shaderd_config *config);
+int plan_run(const struct plan *plan, shaderd_config *config);
 
 #endif

@@ -1,6 +1,6 @@
 /* The files that `shaderctl compile` was asked for. */
-#ifndef CLI_INPUTS_H
-#define CLI_INPUTS_H
+#ifndef CLIENT_CLI_INPUTS_H
+#define CLIENT_CLI_INPUTS_H
 
 #include <stdbool.h>
 #include <stddef.h>

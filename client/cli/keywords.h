@@ -1,6 +1,6 @@
 /* The words that options take. An unknown one is a usage error that lists those allowed. */
-#ifndef CLI_KEYWORDS_H
-#define CLI_KEYWORDS_H
+#ifndef CLIENT_CLI_KEYWORDS_H
+#define CLIENT_CLI_KEYWORDS_H
 
 #include "shaderd.h"
 

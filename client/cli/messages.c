@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "client/cli/cli.h"
-#include "proto/message.h"
 
 enum { BAR_WIDTH = 30, REDRAW_MS = 100 };
 

@@ -1,6 +1,6 @@
 /* Specialization values as people type them, after --spec and in a --variants file. */
-#ifndef CLI_SPECS_H
-#define CLI_SPECS_H
+#ifndef CLIENT_CLI_SPECS_H
+#define CLIENT_CLI_SPECS_H
 
 #include "shaderd.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/message.h"
 #include "client/cli/cli.h"
-#include "proto/message.h"
 
 enum { OPTION_JSON = 0x200 };
 

@@ -1,6 +1,6 @@
 /* What the layer keeps for each VkDevice, and the device functions that it stands in for. */
-#ifndef LAYER_DEVICE_H
-#define LAYER_DEVICE_H
+#ifndef CLIENT_LAYER_DEVICE_H
+#define CLIENT_LAYER_DEVICE_H
 
 #include "client/layer/handle_map.h"
 #include "client/layer/newer_vulkan.h"

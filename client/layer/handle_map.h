@@ -1,6 +1,6 @@
 /* A map from Vulkan handles to the layer's records, for any number of threads. */
-#ifndef LAYER_HANDLE_MAP_H
-#define LAYER_HANDLE_MAP_H
+#ifndef CLIENT_LAYER_HANDLE_MAP_H
+#define CLIENT_LAYER_HANDLE_MAP_H
 
 #include <pthread.h>
 #include <stdbool.h>

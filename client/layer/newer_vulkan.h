@@ -1,6 +1,6 @@
 /* Vulkan, with the few definitions that the layer needs and Debian 12's headers predate. */
-#ifndef LAYER_NEWER_VULKAN_H
-#define LAYER_NEWER_VULKAN_H
+#ifndef CLIENT_LAYER_NEWER_VULKAN_H
+#define CLIENT_LAYER_NEWER_VULKAN_H
 
 #include <vulkan/vulkan_core.h>
 

@@ -1,6 +1,6 @@
 /* A private copy of one call's create infos, in which shaderd's shaders replace the originals. */
-#ifndef LAYER_REWRITE_H
-#define LAYER_REWRITE_H
+#ifndef CLIENT_LAYER_REWRITE_H
+#define CLIENT_LAYER_REWRITE_H
 
 #include "client/layer/device.h"
 

@@ -1,7 +1,7 @@
 /* What `shaderctl run` and the layer share: settings go down in the environment, and counts come
  * back through shared memory, which costs no system call and survives the program's crash. */
-#ifndef LAYER_SESSION_H
-#define LAYER_SESSION_H
+#ifndef CLIENT_LAYER_SESSION_H
+#define CLIENT_LAYER_SESSION_H
 
 #include <stdint.h>
 

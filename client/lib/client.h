@@ -4,18 +4,18 @@
  * for it, and goes back to its queue if the link breaks. The library has no thread: of the threads
  * that wait in it, one polls the socket for all. Nothing blocks with the client's lock held, and
  * the functions declared here need that lock unless they say otherwise. */
-#ifndef CLIENT_CLIENT_H
-#define CLIENT_CLIENT_H
+#ifndef CLIENT_LIB_CLIENT_H
+#define CLIENT_LIB_CLIENT_H
 
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "cache/reader.h"
 #include "client/lib/launch.h"
 #include "client/lib/slab.h"
-#include "proto/clock.h"
 #include "proto/wire.h"
 #include "shaderd.h"
 

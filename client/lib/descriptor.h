@@ -1,5 +1,5 @@
-#ifndef CLIENT_DESCRIPTOR_H
-#define CLIENT_DESCRIPTOR_H
+#ifndef CLIENT_LIB_DESCRIPTOR_H
+#define CLIENT_LIB_DESCRIPTOR_H
 
 #include <fcntl.h>
 #include <unistd.h>

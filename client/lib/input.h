@@ -1,9 +1,9 @@
 /* A caller's request, checked, with its options in canonical form. Needs no lock. */
-#ifndef CLIENT_INPUT_H
-#define CLIENT_INPUT_H
+#ifndef CLIENT_LIB_INPUT_H
+#define CLIENT_LIB_INPUT_H
 
 #include "cache/reader.h"
-#include "proto/options.h"
+#include "compiler/options.h"
 #include "shaderd.h"
 
 /* Up to this many specialization values, a request costs no allocation. */

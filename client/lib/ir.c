@@ -1,10 +1,10 @@
-/* The public face of proto/ir. */
+/* The public face of formats/ir. */
 #include "shaderd_ir.h"
 
 #include <stdlib.h>
 
 #include "client/lib/result.h"
-#include "proto/ir/blob.h"
+#include "formats/ir/blob.h"
 
 shaderd_status shaderd_ir_check(const void *data, size_t size_bytes, const shaderd_ir **ir)
 {

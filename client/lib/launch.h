@@ -1,12 +1,12 @@
 /* Starting a daemon. It is run with --detach, so our child exits at once and the daemon proper
  * belongs to init. Its standard error is a pipe to us, which it closes once it listens. */
-#ifndef CLIENT_LAUNCH_H
-#define CLIENT_LAUNCH_H
+#ifndef CLIENT_LIB_LAUNCH_H
+#define CLIENT_LIB_LAUNCH_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "proto/message.h"
+#include "base/message.h"
 
 struct launch {
     int pipe; /* -1 when no launch is under way. */

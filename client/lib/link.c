@@ -5,10 +5,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "client/lib/client.h"
 #include "client/lib/descriptor.h"
 #include "client/lib/result.h"
-#include "proto/message.h"
 #include "proto/paths.h"
 
 #define RETRY_NS (1 * NS_PER_MS)

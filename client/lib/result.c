@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/message.h"
+#include "base/message.h"
 
 static _Thread_local char last_error[MESSAGE_MAX_BYTES];
 

@@ -1,6 +1,6 @@
 /* Making results, and the thread's last error. */
-#ifndef CLIENT_RESULT_H
-#define CLIENT_RESULT_H
+#ifndef CLIENT_LIB_RESULT_H
+#define CLIENT_LIB_RESULT_H
 
 #include "cache/query.h"
 #include "shaderd.h"

@@ -1,8 +1,8 @@
 /* Memory for the results of a large batch. Fresh 4 KiB pages from malloc() would cost more in page
  * faults than the compiles take, so these results are packed into huge pages. A slab is unmapped
  * when its last result is released. */
-#ifndef CLIENT_SLAB_H
-#define CLIENT_SLAB_H
+#ifndef CLIENT_LIB_SLAB_H
+#define CLIENT_LIB_SLAB_H
 
 #include <stddef.h>
 

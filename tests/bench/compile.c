@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "daemon/compiler/compiler.h"
+#include "compiler/compiler.h"
 #include "tests/harness/compile_arguments.h"
 #include "tests/harness/harness.h"
 

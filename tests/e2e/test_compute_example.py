@@ -23,7 +23,7 @@ void main()
 def test_the_pipeline_computes_what_the_shader_says(shared_daemon, tmp_path):
     example = tmp_path / "compute_pipeline"
     run("cc", "-Wall", "-Wextra", "-Werror", ROOT / "client/examples/compute_pipeline.c",
-        f"-I{ROOT}/client/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-lvulkan",
+        f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-lvulkan",
         "-o", example)
     module = glslang(SHADER, tmp_path / "scale.spv")
     for settings, scale in ([], 2), (["SCALE=7"], 7):

@@ -119,7 +119,7 @@ void main() {
 def test_the_example_walks_a_file(compiler, shared_daemon, tmp_path):
     example, blob = tmp_path / "walk_ir", tmp_path / "a.ir"
     run(*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", ROOT / "client/examples/walk_ir.c",
-        f"-I{ROOT}/client/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-o", example)
+        f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-o", example)
     data = shared_daemon.compile(glslang(WALKED, tmp_path / "a.spv"))
     blob.write_bytes(data)
     assert run(example, blob).stdout == ("main: blocks 13, branches 2\n"

@@ -37,7 +37,7 @@ def symbols(library, *flags):
 def test_only_the_headers_functions_are_visible():
     shared = symbols("libshaderd.so", "--dynamic", "--defined-only")
     assert shared == symbols("libshaderd.a", "--extern-only", "--defined-only")
-    header = (ROOT / "client/include/shaderd.h").read_text()
+    header = (ROOT / "include/shaderd.h").read_text()
     assert shared >= set(re.findall(r"^SHADERD_API [^(]*\b(\w+)\(", header, re.MULTILINE))
     assert all(name.startswith("shaderd_") and "__" not in name for name in shared)
 
@@ -55,7 +55,7 @@ def test_it_cannot_print_exit_handle_signals_or_start_threads():
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")
     compiler = [find_tool("g++"), "-std=c++11", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-    run(*compiler, f"-I{ROOT}/client/include", "-c", "-xc++", "-", "-o", folder / "o",
+    run(*compiler, f"-I{ROOT}/include", "-c", "-xc++", "-", "-o", folder / "o",
         input=CONNECT)
     run(*compiler, folder / "o", f"-L{BUILD}", "-lshaderd", "-o", folder / "shared")
     run(*compiler, folder / "o", program("libshaderd.a"), "-lprotobuf-c", "-lzstd",
@@ -123,7 +123,7 @@ def test_it_tries_the_users_socket_then_the_systems_then_starts_a_daemon():
 
 
 def test_the_engine_guide_is_a_program_that_works_with_and_without_a_daemon(tmp_path):
-    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/client/include", "-xc", "-",
+    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include", "-xc", "-",
         f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lshaderd", "-o", tmp_path / "guide",
         input="".join(examples("c", "engine-guide.md")))
     module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "shader.spv")

@@ -609,7 +609,7 @@ def test_the_manuals_examples_run(tmp_path):
         json.loads(*examples("json", "reflection.md"))]
 
     # The structs need the header alone, not the library.
-    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/client/include", "-xc", "-",
+    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include", "-xc", "-",
         "-o", tmp_path / "reader", input="".join([*examples("c", "reflection.md"), READER]))
     assert not compile_batch([tmp_path / "build/same.spv"], tmp_path, emit="reflect-structs")
     assert run(tmp_path / "reader", input=(tmp_path / "same.reflect").read_bytes(),

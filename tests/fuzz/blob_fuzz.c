@@ -2,7 +2,7 @@
  * The size and the checksum are put right first, so that mutations reach the structural check. */
 #include <stdlib.h>
 
-#include "proto/ir/blob.h"
+#include "formats/ir/blob.h"
 #include "shaderd_ir.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/compiler/compiler.h"
-#include "proto/ir/blob.h"
-#include "proto/key.h"
+#include "base/hash.h"
+#include "compiler/compiler.h"
+#include "formats/ir/blob.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size_bytes, size_t max_bytes, unsigned seed);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
-#include "daemon/server/connection.h"
-#include "daemon/server/server.h"
+#include "daemon/connection.h"
+#include "daemon/server.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

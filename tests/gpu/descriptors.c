@@ -1,4 +1,4 @@
-/* A job's "bindings" and "push" data, as a pipeline layout and what is bound to it. */
+/* A trial's "bindings" and "push" data, as a pipeline layout and what is bound to it. */
 #include "tests/gpu/gpu.h"
 
 #include <err.h>
@@ -32,30 +32,31 @@ static VkSampler create_sampler(struct gpu *gpu, const json_t *binding)
     return sampler;
 }
 
-static VkBufferView create_texel_view(struct job *job, const json_t *binding)
+static VkBufferView create_texel_view(struct trial *trial, const json_t *binding)
 {
     VkBufferViewCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-        .buffer = buffer_create(job, binding).buffer,
+        .buffer = buffer_create(trial, binding).buffer,
         .format = number_at(binding, "format"),
         .range = VK_WHOLE_SIZE,
     };
     VkBufferView view;
-    CHECK(vkCreateBufferView(job->gpu->device, &info, NULL, &view));
-    DEFER(job->gpu, vkDestroyBufferView, view);
+    CHECK(vkCreateBufferView(trial->gpu->device, &info, NULL, &view));
+    DEFER(trial->gpu, vkDestroyBufferView, view);
     return view;
 }
 
-static struct descriptor create_descriptor(struct job *job, const json_t *binding, size_t element)
+static struct descriptor create_descriptor(struct trial *trial, const json_t *binding,
+                                           size_t element)
 {
     struct descriptor descriptor = {.image.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
     VkImageUsageFlags usage = 0;
     switch (number_at(binding, "type")) {
     case VK_DESCRIPTOR_TYPE_SAMPLER:
-        descriptor.image.sampler = create_sampler(job->gpu, binding);
+        descriptor.image.sampler = create_sampler(trial->gpu, binding);
         break;
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
-        descriptor.image.sampler = create_sampler(job->gpu, binding);
+        descriptor.image.sampler = create_sampler(trial->gpu, binding);
         usage = VK_IMAGE_USAGE_SAMPLED_BIT;
         break;
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
@@ -70,25 +71,25 @@ static struct descriptor create_descriptor(struct job *job, const json_t *bindin
         break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-        descriptor.texels = create_texel_view(job, binding);
+        descriptor.texels = create_texel_view(trial, binding);
         break;
     default:
-        descriptor.buffer.buffer = buffer_create(job, binding).buffer;
+        descriptor.buffer.buffer = buffer_create(trial, binding).buffer;
         descriptor.buffer.range = VK_WHOLE_SIZE;
     }
     if (usage)
         descriptor.image.imageView =
-            image_create(job, binding, usage, element * IMAGE_SHIFT_BYTES).view;
+            image_create(trial, binding, usage, element * IMAGE_SHIFT_BYTES).view;
     return descriptor;
 }
 
-static void write_binding(struct job *job, const json_t *binding, VkDescriptorSet set)
+static void write_binding(struct trial *trial, const json_t *binding, VkDescriptorSet set)
 {
     struct descriptor descriptors[DISTINCT_ELEMENTS];
     for (uint32_t element = 0; element < number_at(binding, "count"); element++) {
         struct descriptor *descriptor = &descriptors[element % DISTINCT_ELEMENTS];
         if (element < DISTINCT_ELEMENTS)
-            *descriptor = create_descriptor(job, binding, element);
+            *descriptor = create_descriptor(trial, binding, element);
         VkWriteDescriptorSet write = {
             .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
             .dstSet = set,
@@ -100,7 +101,7 @@ static void write_binding(struct job *job, const json_t *binding, VkDescriptorSe
             .pBufferInfo = &descriptor->buffer,
             .pTexelBufferView = &descriptor->texels,
         };
-        vkUpdateDescriptorSets(job->gpu->device, 1, &write, 0, NULL);
+        vkUpdateDescriptorSets(trial->gpu->device, 1, &write, 0, NULL);
     }
 }
 
@@ -121,7 +122,7 @@ static VkDescriptorSet allocate_set(struct gpu *gpu, const VkDescriptorPoolSize 
     return set;
 }
 
-static VkDescriptorSet create_set(struct job *job, const json_t *bindings,
+static VkDescriptorSet create_set(struct trial *trial, const json_t *bindings,
                                   VkDescriptorSetLayout *layout)
 {
     uint32_t count = (uint32_t)json_array_size(bindings);
@@ -138,44 +139,44 @@ static VkDescriptorSet create_set(struct job *job, const json_t *bindings,
                                                 VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                             .bindingCount = count,
                                             .pBindings = entries};
-    CHECK(vkCreateDescriptorSetLayout(job->gpu->device, &info, NULL, layout));
-    DEFER(job->gpu, vkDestroyDescriptorSetLayout, *layout);
+    CHECK(vkCreateDescriptorSetLayout(trial->gpu->device, &info, NULL, layout));
+    DEFER(trial->gpu, vkDestroyDescriptorSetLayout, *layout);
 
-    VkDescriptorSet set = allocate_set(job->gpu, sizes, count, *layout);
+    VkDescriptorSet set = allocate_set(trial->gpu, sizes, count, *layout);
     for (uint32_t i = 0; i < count; i++)
-        write_binding(job, json_array_get(bindings, i), set);
+        write_binding(trial, json_array_get(bindings, i), set);
     free(entries);
     free(sizes);
     return set;
 }
 
-void descriptors_bind(struct job *job)
+void descriptors_bind(struct trial *trial)
 {
-    struct gpu *gpu = job->gpu;
-    const json_t *descriptions = json_object_get(job->description, "sets");
-    job->set_count = (uint32_t)json_array_size(descriptions);
-    if (job->set_count > MAX_SETS)
+    struct gpu *gpu = trial->gpu;
+    const json_t *descriptions = json_object_get(trial->description, "sets");
+    trial->set_count = (uint32_t)json_array_size(descriptions);
+    if (trial->set_count > MAX_SETS)
         errx(1, "more than %d descriptor sets", MAX_SETS);
     VkDescriptorSet sets[MAX_SETS];
-    for (uint32_t i = 0; i < job->set_count; i++)
-        sets[i] = create_set(job, json_array_get(descriptions, i), &job->set_layouts[i]);
+    for (uint32_t i = 0; i < trial->set_count; i++)
+        sets[i] = create_set(trial, json_array_get(descriptions, i), &trial->set_layouts[i]);
 
-    job->push_range = (VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, gpu->push_bytes};
+    trial->push_range = (VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, gpu->push_bytes};
     VkPipelineLayoutCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-        .setLayoutCount = job->set_count,
-        .pSetLayouts = job->set_layouts,
+        .setLayoutCount = trial->set_count,
+        .pSetLayouts = trial->set_layouts,
         .pushConstantRangeCount = 1,
-        .pPushConstantRanges = &job->push_range,
+        .pPushConstantRanges = &trial->push_range,
     };
-    CHECK(vkCreatePipelineLayout(gpu->device, &info, NULL, &job->layout));
-    DEFER(gpu, vkDestroyPipelineLayout, job->layout);
-    if (job->set_count)
-        vkCmdBindDescriptorSets(gpu->commands, job->bind_point, job->layout, 0, job->set_count,
-                                sets, 0, NULL);
+    CHECK(vkCreatePipelineLayout(gpu->device, &info, NULL, &trial->layout));
+    DEFER(gpu, vkDestroyPipelineLayout, trial->layout);
+    if (trial->set_count)
+        vkCmdBindDescriptorSets(gpu->commands, trial->bind_point, trial->layout, 0,
+                                trial->set_count, sets, 0, NULL);
 
-    const json_t *push = json_object_get(job->description, "push");
+    const json_t *push = json_object_get(trial->description, "push");
     if (push)
-        vkCmdPushConstants(gpu->commands, job->layout, VK_SHADER_STAGE_ALL, 0, gpu->push_bytes,
-                           buffer_create(job, push).bytes);
+        vkCmdPushConstants(gpu->commands, trial->layout, VK_SHADER_STAGE_ALL, 0, gpu->push_bytes,
+                           buffer_create(trial, push).bytes);
 }

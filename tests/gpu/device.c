@@ -1,4 +1,4 @@
-/* The Vulkan device, and the life of one job's objects on it. */
+/* The Vulkan device, and the life of one trial's objects on it. */
 #include "tests/gpu/gpu.h"
 
 #include <err.h>
@@ -136,7 +136,7 @@ void gpu_defer(struct gpu *gpu, PFN_vkVoidFunction destroy, uint64_t handle)
     gpu->deferred = deferred;
 }
 
-void gpu_begin_job(struct gpu *gpu)
+void gpu_begin_trial(struct gpu *gpu)
 {
     VkCommandPoolCreateInfo pool_info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                          .queueFamilyIndex = gpu->family};
@@ -173,7 +173,7 @@ void gpu_submit(const struct gpu *gpu)
     CHECK(vkQueueWaitIdle(gpu->queue));
 }
 
-void gpu_end_job(struct gpu *gpu)
+void gpu_end_trial(struct gpu *gpu)
 {
     while (gpu->deferred) {
         struct deferred *deferred = gpu->deferred;

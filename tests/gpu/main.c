@@ -2,9 +2,9 @@
  *
  *   run_shaders [-r] [-t SECONDS] JOBS.json
  *
- * The file holds an array of jobs, which tests/proof/gpu.py describes and writes. -r turns robust
- * access on, and -t limits each job's time. Prints a line a job: its index, then "wrote" or (if no
- * result changed) "idle" and the nanoseconds from pipeline creation to the end of the run, or
+ * The file holds an array of trials, which tests/proof/gpu.py describes and writes. -r turns robust
+ * access on, and -t limits each trial's time. Prints a line a trial: its index, then "wrote" or (if
+ * no result changed) "idle" and the nanoseconds from pipeline creation to the end of the run, or
  * "failed" and why. */
 #include "tests/gpu/gpu.h"
 
@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 struct session {
-    json_t *jobs;
+    json_t *trials;
     bool robust;
     struct gpu gpu; /* Opened by each child process. */
 };
@@ -29,46 +29,47 @@ const char *text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     if (!text)
-        errx(1, "a job lacks \"%s\"", key);
+        errx(1, "a trial lacks \"%s\"", key);
     return text;
 }
 
-static void dispatch(const struct job *job, const json_t *groups)
+static void dispatch(const struct trial *trial, const json_t *groups)
 {
-    compute_pipeline_bind(job);
-    gpu_barrier(job->gpu);
-    vkCmdDispatch(job->gpu->commands, number_at(groups, "x"), number_at(groups, "y"), 1);
+    compute_pipeline_bind(trial);
+    gpu_barrier(trial->gpu);
+    vkCmdDispatch(trial->gpu->commands, number_at(groups, "x"), number_at(groups, "y"), 1);
 }
 
-static bool run_job(void *context, size_t index)
+static bool run_trial(void *context, size_t index)
 {
     struct session *session = context;
     if (!session->gpu.device)
         gpu_open(&session->gpu, session->robust);
-    struct job job = {.gpu = &session->gpu, .description = json_array_get(session->jobs, index)};
-    const json_t *groups = json_object_get(job.description, "groups");
-    job.bind_point = groups ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
+    struct trial trial = {.gpu = &session->gpu,
+                          .description = json_array_get(session->trials, index)};
+    const json_t *groups = json_object_get(trial.description, "groups");
+    trial.bind_point = groups ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
 
-    gpu_begin_job(job.gpu);
-    const json_t *heap = json_object_get(job.description, "heap");
+    gpu_begin_trial(trial.gpu);
+    const json_t *heap = json_object_get(trial.description, "heap");
     if (heap)
-        heap_create(&job, heap);
-    descriptors_bind(&job);
+        heap_create(&trial, heap);
+    descriptors_bind(&trial);
     uint64_t start_ns = clock_now_ns();
     if (groups)
-        dispatch(&job, groups);
+        dispatch(&trial, groups);
     else
-        draw(&job);
-    results_download(&job);
-    gpu_submit(job.gpu);
+        draw(&trial);
+    results_download(&trial);
+    gpu_submit(trial.gpu);
     uint64_t took_ns = clock_now_ns() - start_ns;
-    bool wrote = results_save(&job, text_at(job.description, "output"));
-    gpu_end_job(job.gpu);
+    bool wrote = results_save(&trial, text_at(trial.description, "output"));
+    gpu_end_trial(trial.gpu);
 
     /* A layer reports its counts when the device and the instance end. */
-    if (index + 1 == json_array_size(session->jobs)) {
-        vkDestroyDevice(job.gpu->device, NULL);
-        vkDestroyInstance(job.gpu->instance, NULL);
+    if (index + 1 == json_array_size(session->trials)) {
+        vkDestroyDevice(trial.gpu->device, NULL);
+        vkDestroyInstance(trial.gpu->instance, NULL);
     }
     printf("%zu\t%s\t%" PRIu64 "\n", index, wrote ? "wrote" : "idle", took_ns);
     return true;
@@ -95,11 +96,11 @@ int main(int argc, char **argv)
         errx(2, "usage: run_shaders [-r] [-t SECONDS] JOBS.json");
 
     json_error_t error;
-    session.jobs = json_load_file(argv[optind], 0, &error);
-    if (!session.jobs)
+    session.trials = json_load_file(argv[optind], 0, &error);
+    if (!session.trials)
         errx(2, "%s: %s", argv[optind], error.text);
-    isolate(&(struct isolated_work){json_array_size(session.jobs), limit_s, &session, run_job,
+    isolate(&(struct isolated_work){json_array_size(session.trials), limit_s, &session, run_trial,
                                     report_death});
-    json_decref(session.jobs);
+    json_decref(session.trials);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* A job's "stages", as a pipeline or a shader object. */
+/* A trial's "stages", as a pipeline or a shader object. */
 #include "tests/gpu/gpu.h"
 
 #include <err.h>
@@ -17,9 +17,9 @@ struct stage {
     struct file code;
 };
 
-static bool goes_via(const struct job *job, const char *way)
+static bool goes_via(const struct trial *trial, const char *way)
 {
-    return strcmp(text_at(job->description, "via"), way) == 0;
+    return strcmp(text_at(trial->description, "via"), way) == 0;
 }
 
 static void read_specialization(struct stage *stage, const json_t *specs)
@@ -37,9 +37,10 @@ static void read_specialization(struct stage *stage, const json_t *specs)
         (VkSpecializationInfo){count, stage->entries, count * sizeof *stage->values, stage->values};
 }
 
-static void stage_init(struct stage *stage, const struct job *job, size_t index)
+static void stage_init(struct stage *stage, const struct trial *trial, size_t index)
 {
-    const json_t *description = json_array_get(json_object_get(job->description, "stages"), index);
+    const json_t *description =
+        json_array_get(json_object_get(trial->description, "stages"), index);
     stage->code = file_read(text_at(description, "path"));
     read_specialization(stage, json_object_get(description, "specs"));
     stage->module = (VkShaderModuleCreateInfo){.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -47,14 +48,14 @@ static void stage_init(struct stage *stage, const struct job *job, size_t index)
                                                .pCode = stage->code.words};
     stage->info = (VkPipelineShaderStageCreateInfo){
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-        .pNext = goes_via(job, "inline") ? &stage->module : NULL,
+        .pNext = goes_via(trial, "inline") ? &stage->module : NULL,
         .stage = number_at(description, "stage"),
         .pName = text_at(description, "entry"),
         .pSpecializationInfo = stage->specialization.mapEntryCount ? &stage->specialization : NULL,
     };
-    if (goes_via(job, "module")) {
-        CHECK(vkCreateShaderModule(job->gpu->device, &stage->module, NULL, &stage->info.module));
-        DEFER(job->gpu, vkDestroyShaderModule, stage->info.module);
+    if (goes_via(trial, "module")) {
+        CHECK(vkCreateShaderModule(trial->gpu->device, &stage->module, NULL, &stage->info.module));
+        DEFER(trial->gpu, vkDestroyShaderModule, stage->info.module);
     }
 }
 
@@ -65,10 +66,10 @@ static void stage_finish(struct stage *stage)
     free(stage->values);
 }
 
-static void bind_shader_object(const struct job *job, const struct stage *stage)
+static void bind_shader_object(const struct trial *trial, const struct stage *stage)
 {
 #ifdef VK_EXT_shader_object
-    struct gpu *gpu = job->gpu;
+    struct gpu *gpu = trial->gpu;
     VkShaderCreateInfoEXT info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
         .stage = stage->info.stage,
@@ -76,10 +77,10 @@ static void bind_shader_object(const struct job *job, const struct stage *stage)
         .codeSize = stage->code.size_bytes,
         .pCode = stage->code.words,
         .pName = stage->info.pName,
-        .setLayoutCount = job->set_count,
-        .pSetLayouts = job->set_layouts,
+        .setLayoutCount = trial->set_count,
+        .pSetLayouts = trial->set_layouts,
         .pushConstantRangeCount = 1,
-        .pPushConstantRanges = &job->push_range,
+        .pPushConstantRanges = &trial->push_range,
         .pSpecializationInfo = stage->info.pSpecializationInfo,
     };
     PFN_vkCreateShadersEXT create_shaders = DEVICE_FUNCTION(gpu, vkCreateShadersEXT);
@@ -90,30 +91,30 @@ static void bind_shader_object(const struct job *job, const struct stage *stage)
     DEFER(gpu, DEVICE_FUNCTION(gpu, vkDestroyShaderEXT), shader);
     DEVICE_FUNCTION(gpu, vkCmdBindShadersEXT)(gpu->commands, 1, &info.stage, &shader);
 #else
-    (void)job, (void)stage;
+    (void)trial, (void)stage;
     errx(1, "built with Vulkan headers that have no shader objects");
 #endif
 }
 
-static void bind_pipeline(const struct job *job, VkPipeline pipeline)
+static void bind_pipeline(const struct trial *trial, VkPipeline pipeline)
 {
-    DEFER(job->gpu, vkDestroyPipeline, pipeline);
-    vkCmdBindPipeline(job->gpu->commands, job->bind_point, pipeline);
+    DEFER(trial->gpu, vkDestroyPipeline, pipeline);
+    vkCmdBindPipeline(trial->gpu->commands, trial->bind_point, pipeline);
 }
 
-void compute_pipeline_bind(const struct job *job)
+void compute_pipeline_bind(const struct trial *trial)
 {
     struct stage stage;
-    stage_init(&stage, job, 0);
-    if (goes_via(job, "object")) {
-        bind_shader_object(job, &stage);
+    stage_init(&stage, trial, 0);
+    if (goes_via(trial, "object")) {
+        bind_shader_object(trial, &stage);
     } else {
         VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                             .stage = stage.info,
-                                            .layout = job->layout};
+                                            .layout = trial->layout};
         VkPipeline pipeline;
-        CHECK(vkCreateComputePipelines(job->gpu->device, NULL, 1, &info, NULL, &pipeline));
-        bind_pipeline(job, pipeline);
+        CHECK(vkCreateComputePipelines(trial->gpu->device, NULL, 1, &info, NULL, &pipeline));
+        bind_pipeline(trial, pipeline);
     }
     stage_finish(&stage);
 }
@@ -199,19 +200,19 @@ static const VkPipelineInputAssemblyStateCreateInfo assembly_state = {
     .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
 };
 
-void graphics_pipeline_bind(const struct job *job)
+void graphics_pipeline_bind(const struct trial *trial)
 {
-    uint32_t count = json_array_size(json_object_get(job->description, "stages")) > 1 ? 2 : 1;
+    uint32_t count = json_array_size(json_object_get(trial->description, "stages")) > 1 ? 2 : 1;
     struct stage stages[MAX_STAGES];
     VkPipelineShaderStageCreateInfo stage_infos[MAX_STAGES];
     for (uint32_t i = 0; i < count; i++) {
-        stage_init(&stages[i], job, i);
+        stage_init(&stages[i], trial, i);
         stage_infos[i] = stages[i].info;
     }
     struct vertex_input input;
-    vertex_input_init(&input, json_object_get(job->description, "attributes"));
+    vertex_input_init(&input, json_object_get(trial->description, "attributes"));
     struct color_output output;
-    color_output_init(&output, job->description);
+    color_output_init(&output, trial->description);
     VkPipelineRasterizationStateCreateInfo rasterization = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
         .rasterizerDiscardEnable = count == 1,
@@ -229,11 +230,11 @@ void graphics_pipeline_bind(const struct job *job)
         .pMultisampleState = &multisample_state,
         .pDepthStencilState = &depth_state,
         .pColorBlendState = &output.blend,
-        .layout = job->layout,
+        .layout = trial->layout,
     };
     VkPipeline pipeline;
-    CHECK(vkCreateGraphicsPipelines(job->gpu->device, NULL, 1, &info, NULL, &pipeline));
-    bind_pipeline(job, pipeline);
+    CHECK(vkCreateGraphicsPipelines(trial->gpu->device, NULL, 1, &info, NULL, &pipeline));
+    bind_pipeline(trial, pipeline);
     for (uint32_t i = 0; i < count; i++)
         stage_finish(&stages[i]);
 }

@@ -1,4 +1,4 @@
-/* Buffers and images: filled from a job's data files, and saved when it has run. */
+/* Buffers and images: filled from a trial's data files, and saved when it has run. */
 #include "tests/gpu/gpu.h"
 
 #include <err.h>
@@ -62,49 +62,49 @@ static struct resource create_filled(struct gpu *gpu, size_t size_bytes, VkBuffe
     return resource;
 }
 
-static struct resource note_result(struct job *job, const json_t *description,
+static struct resource note_result(struct trial *trial, const json_t *description,
                                    struct resource resource)
 {
     if (json_is_true(json_object_get(description, "result"))) {
         resource.initial =
             memcpy(allocate(resource.size_bytes, 1), resource.bytes, resource.size_bytes);
-        resource.next_result = job->results;
-        job->results = memcpy(allocate(1, sizeof resource), &resource, sizeof resource);
+        resource.next_result = trial->results;
+        trial->results = memcpy(allocate(1, sizeof resource), &resource, sizeof resource);
     }
     return resource;
 }
 
-static struct resource resolve_addresses(const struct job *job, struct resource resource)
+static struct resource resolve_addresses(const struct trial *trial, struct resource resource)
 {
     uint64_t *values = resource.bytes;
-    for (size_t i = 0; job->heap_address && i < resource.size_bytes / sizeof *values; i++)
+    for (size_t i = 0; trial->heap_address && i < resource.size_bytes / sizeof *values; i++)
         if (values[i] >> 32 == HEAP_TAG)
-            values[i] = job->heap_address + (uint32_t)values[i];
+            values[i] = trial->heap_address + (uint32_t)values[i];
     return resource;
 }
 
-void heap_create(struct job *job, const json_t *description)
+void heap_create(struct trial *trial, const json_t *description)
 {
     struct resource heap =
-        create_filled(job->gpu, number_at(description, "size"),
+        create_filled(trial->gpu, number_at(description, "size"),
                       VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, text_at(description, "data"), 0);
     VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                       .buffer = heap.buffer};
-    job->heap_address = vkGetBufferDeviceAddress(job->gpu->device, &info);
-    note_result(job, description, resolve_addresses(job, heap));
+    trial->heap_address = vkGetBufferDeviceAddress(trial->gpu->device, &info);
+    note_result(trial, description, resolve_addresses(trial, heap));
 }
 
-struct resource buffer_create(struct job *job, const json_t *description)
+struct resource buffer_create(struct trial *trial, const json_t *description)
 {
     VkBufferUsageFlags usage =
         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
         VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
         VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
-    if (job->bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+    if (trial->bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
         usage |= VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT;
-    struct resource resource = create_filled(job->gpu, number_at(description, "size"), usage,
+    struct resource resource = create_filled(trial->gpu, number_at(description, "size"), usage,
                                              text_at(description, "data"), 0);
-    return note_result(job, description, resolve_addresses(job, resource));
+    return note_result(trial, description, resolve_addresses(trial, resource));
 }
 
 static VkImageCreateInfo describe_image(const json_t *description, VkImageUsageFlags usage)
@@ -163,10 +163,10 @@ static void upload(const struct gpu *gpu, const struct resource *resource,
     }
 }
 
-struct resource image_create(struct job *job, const json_t *description, VkImageUsageFlags usage,
-                             size_t shift_bytes)
+struct resource image_create(struct trial *trial, const json_t *description,
+                             VkImageUsageFlags usage, size_t shift_bytes)
 {
-    struct gpu *gpu = job->gpu;
+    struct gpu *gpu = trial->gpu;
     VkImageCreateInfo info = describe_image(description, usage);
     size_t texels = info.extent.width * info.extent.height * info.extent.depth * info.arrayLayers;
     struct resource resource =
@@ -195,40 +195,40 @@ struct resource image_create(struct job *job, const json_t *description, VkImage
     resource.region = (VkBufferImageCopy){.imageSubresource = {aspect, 0, 0, info.arrayLayers},
                                           .imageExtent = info.extent};
     upload(gpu, &resource, &info, view_info.subresourceRange);
-    return note_result(job, description, resource);
+    return note_result(trial, description, resource);
 }
 
-void results_download(const struct job *job)
+void results_download(const struct trial *trial)
 {
-    gpu_barrier(job->gpu);
-    for (const struct resource *result = job->results; result; result = result->next_result)
+    gpu_barrier(trial->gpu);
+    for (const struct resource *result = trial->results; result; result = result->next_result)
         if (result->image)
-            vkCmdCopyImageToBuffer(job->gpu->commands, result->image, VK_IMAGE_LAYOUT_GENERAL,
+            vkCmdCopyImageToBuffer(trial->gpu->commands, result->image, VK_IMAGE_LAYOUT_GENERAL,
                                    result->buffer, 1, &result->region);
 }
 
 /* Undoes resolve_addresses(), since the heap lies elsewhere in each run. */
-static void hide_addresses(const struct job *job, const struct resource *resource)
+static void hide_addresses(const struct trial *trial, const struct resource *resource)
 {
     uint64_t *values = resource->bytes;
-    for (size_t i = 0; job->heap_address && i < resource->size_bytes / sizeof *values; i++)
-        if (values[i] - job->heap_address <= UINT32_MAX)
-            values[i] = (uint64_t)HEAP_TAG << 32 | (values[i] - job->heap_address);
+    for (size_t i = 0; trial->heap_address && i < resource->size_bytes / sizeof *values; i++)
+        if (values[i] - trial->heap_address <= UINT32_MAX)
+            values[i] = (uint64_t)HEAP_TAG << 32 | (values[i] - trial->heap_address);
 }
 
-bool results_save(struct job *job, const char *path)
+bool results_save(struct trial *trial, const char *path)
 {
     FILE *stream = fopen(path, "wbe");
     if (!stream)
         err(1, "%s", path);
     bool changed = false;
-    while (job->results) {
-        struct resource *result = job->results;
+    while (trial->results) {
+        struct resource *result = trial->results;
         changed |= memcmp(result->bytes, result->initial, result->size_bytes) != 0;
-        hide_addresses(job, result);
+        hide_addresses(trial, result);
         if (fwrite(result->bytes, 1, result->size_bytes, stream) != result->size_bytes)
             err(1, "%s", path);
-        job->results = result->next_result;
+        trial->results = result->next_result;
         free(result->initial);
         free(result);
     }

@@ -4,7 +4,7 @@
 
 #include <argp.h>
 
-#include "proto/options.h"
+#include "compiler/options.h"
 
 enum { MAX_SPEC_ARGUMENTS = 256 };
 

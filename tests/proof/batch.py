@@ -3,7 +3,7 @@ import re
 
 from tests.support import ROOT, find_tool, program, run
 
-PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)", "', (ROOT / "proto/public/compile.h").read_text())
+PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)", "', (ROOT / "include/shaderd/compile.h").read_text())
 LOWERINGS = ["switch", "continue", "phis", "switch,continue,phis"]
 
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "daemon/compiler/ir/intern.h"
+#include "compiler/ir/intern.h"
 
 void ir_fixture_reset(struct ir_fixture *fixture)
 {

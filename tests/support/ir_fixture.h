@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_IR_FIXTURE_H
 #define TESTS_SUPPORT_IR_FIXTURE_H
 
-#include "daemon/compiler/ir/builder.h"
+#include "compiler/ir/builder.h"
 
 struct ir_fixture {
     struct job job;

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "daemon/compiler/compiler.h"
+#include "compiler/compiler.h"
 #include "shaderd.h"
 #include "tests/harness/harness.h"
 

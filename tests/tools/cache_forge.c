@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cache/team/value.h"
-#include "daemon/compiler/compiler.h"
+#include "compiler/compiler.h"
+#include "daemon/team/value.h"
 #include "proto/canonical.h"
 #include "tests/harness/harness.h"
 

@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "proto/key.h"
+#include "base/hash.h"
 #include "tests/harness/numbered_module.h"
 
 static void save(const char *folder, uint32_t number, struct file module)

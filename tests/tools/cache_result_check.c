@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/compiler/compiler.h"
-#include "daemon/server/result_check.h"
-#include "proto/public/reflection.h"
+#include "compiler/compiler.h"
+#include "daemon/team/result_check.h"
+#include "shaderd/reflection.h"
 #include "tests/harness/harness.h"
 
 #define DAMAGED_MAX_BYTES 2048

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/compiler/compiler.h"
+#include "compiler/compiler.h"
 #include "tests/harness/compile_arguments.h"
 #include "tests/harness/harness.h"
 

@@ -14,8 +14,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "daemon/compiler/compiler.h"
-#include "daemon/server/daemon.h"
+#include "compiler/compiler.h"
+#include "daemon/daemon.h"
 #include "proto/canonical.h"
 
 #define GATE_LIMIT_MS 60000

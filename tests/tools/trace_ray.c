@@ -136,7 +136,7 @@ int main(int argc, char **argv)
         .pBufferInfo = &(VkDescriptorBufferInfo){buffer, 0, TABLE_OFFSET}};
 
     const VkPipelineBindPoint point = VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR;
-    gpu_begin_job(&gpu);
+    gpu_begin_trial(&gpu);
     vkCmdBindPipeline(gpu.commands, point, pipeline);
     DEVICE_FUNCTION(&gpu, vkCmdPushDescriptorSetKHR)(gpu.commands, point, layout, 0, 1, &write);
     DEVICE_FUNCTION(&gpu, vkCmdTraceRaysKHR)(gpu.commands, &table, &none, &none, &none, 1, 1, 1);

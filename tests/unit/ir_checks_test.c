@@ -7,12 +7,12 @@
 
 #include <cmocka.h>
 
-#include "daemon/compiler/ir/decorations.h"
-#include "daemon/compiler/ir/flow.h"
-#include "daemon/compiler/ir/print.h"
-#include "daemon/compiler/ir/serialize.h"
-#include "daemon/compiler/ir/validate.h"
-#include "proto/ir/blob.h"
+#include "compiler/ir/decorations.h"
+#include "compiler/ir/flow.h"
+#include "compiler/ir/print.h"
+#include "compiler/ir/serialize.h"
+#include "compiler/ir/validate.h"
+#include "formats/ir/blob.h"
 #include "shaderd_ir.h"
 #include "tests/support/ir_fixture.h"
 

@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-#include "daemon/compiler/ir/flow.h"
-#include "daemon/compiler/ir/serialize.h"
-#include "daemon/compiler/ir/validate.h"
+#include "compiler/ir/flow.h"
+#include "compiler/ir/serialize.h"
+#include "compiler/ir/validate.h"
 #include "shaderd_ir.h"
 #include "tests/support/ir_fixture.h"
 

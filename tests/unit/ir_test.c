@@ -7,10 +7,10 @@
 
 #include <cmocka.h>
 
-#include "daemon/compiler/ir/decorations.h"
-#include "daemon/compiler/ir/intern.h"
-#include "daemon/compiler/ir/types.h"
-#include "daemon/compiler/ir/validate.h"
+#include "compiler/ir/decorations.h"
+#include "compiler/ir/intern.h"
+#include "compiler/ir/types.h"
+#include "compiler/ir/validate.h"
 #include "tests/support/ir_fixture.h"
 
 static void expect_insts(const struct ir_module *module, ir_node_ref node, const ir_ref *expected,

@@ -8,10 +8,11 @@
 
 #include <cmocka.h>
 
-#include "daemon/server/stats.h"
+#include "base/hash_variant.h"
+#include "base/message.h"
+#include "daemon/stats.h"
 #include "proto/canonical.h"
-#include "proto/hash_variant.h"
-#include "proto/message.h"
+#include "proto/key.h"
 
 static void every_vector_width_gives_the_same_hash(void **state)
 {

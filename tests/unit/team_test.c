@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cache/team/address.h"
-#include "cache/team/value.h"
+#include "daemon/team/address.h"
+#include "daemon/team/value.h"
 #include "tests/harness/harness.h"
 #include "tests/support/store_fixture.h"
 

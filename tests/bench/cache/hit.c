@@ -12,7 +12,7 @@
 
 #include "cache/query.h"
 #include "cache/store.h"
-#include "daemon/compiler/compiler.h"
+#include "compiler/compiler.h"
 #include "proto/canonical.h"
 #include "tests/bench/cache/peers.h"
 #include "tests/harness/numbered_module.h"

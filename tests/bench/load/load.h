@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "proto/key.h"
+#include "base/hash.h"
 #include "shaderd.h"
 #include "tests/harness/harness.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/compiler/compiler.h"
+#include "compiler/compiler.h"
 #include "tests/bench/load/load.h"
 
 static const struct {

@@ -1,0 +1,245 @@
+/* Keeps a window of requests in flight, so that reading, compiling and writing overlap. Items leave
+ * the window in the order that they entered, so output and messages are the same on every run. */
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+#include "client/cli/compile.h"
+
+enum { WINDOW_ITEMS = 512, WINDOW_BYTES = 32 << 20, BURST_ITEMS = 32, POLL_MS = 100 };
+
+/* Once every processor has enough items, reading past this would only touch fresh memory. */
+enum { AMPLE_BYTES = 1 << 20, AMPLE_ITEMS_PER_PROCESSOR = 8 };
+
+/* One variant of one input. */
+struct item {
+    const struct input *input;
+    const struct variant *variant; /* NULL without --variants. */
+    struct contents code;
+    bool finished;
+    shaderd_result result;
+    char *problem; /* Why it failed without reaching the daemon, or NULL. */
+};
+
+struct queue {
+    const struct plan *plan;
+    shaderd_client *client;
+    shaderd_module *module; /* Of the input whose variants are being started. */
+
+    struct item *window; /* A ring. Item number n is at n % WINDOW_ITEMS. */
+    size_t items_per_input, total;
+    size_t started, retired;
+    size_t held_bytes, ample_items;
+
+    size_t compiled, cached, failed;
+    bool unreachable;
+};
+
+static char *load_input(const struct input *input, struct contents *code)
+{
+    if (input->problem)
+        return format_string("%s", input->problem);
+    int error = read_file(input->path, SHADERD_MAX_MODULE_BYTES, code);
+    if (error == EFBIG)
+        return format_string("the module is over the limit of %u MiB",
+                             SHADERD_MAX_MODULE_BYTES >> 20);
+    return error ? format_string("%s", strerror(error)) : NULL;
+}
+
+static char *open_module(struct queue *queue, struct item *item)
+{
+    shaderd_module_close(queue->module);
+    queue->module = NULL;
+    char *problem = load_input(item->input, &item->code);
+    if (!problem && shaderd_module_open(queue->client, item->code.bytes, item->code.size_bytes,
+                                        &queue->module) != SHADERD_OK)
+        return format_string("%s", shaderd_last_error());
+    return problem;
+}
+
+/* Returns whether there is anything to ask the daemon. */
+static bool make_request(struct queue *queue, struct item *item, shaderd_request *request)
+{
+    *request = queue->plan->request;
+    request->user_data = item;
+    if (!item->variant) {
+        item->problem = load_input(item->input, &item->code);
+        request->code = item->code.bytes;
+        request->size_bytes = item->code.size_bytes;
+        return !item->problem;
+    }
+    if (item->variant == queue->plan->variants.items)
+        item->problem = open_module(queue, item);
+    request->module = queue->module;
+    request->spec_texts = item->variant->specs.items;
+    request->spec_text_count = item->variant->specs.count;
+    return queue->module != NULL;
+}
+
+static void start_item(struct queue *queue)
+{
+    const struct plan *plan = queue->plan;
+    size_t number = queue->started++;
+    struct item *item = &queue->window[number % WINDOW_ITEMS];
+    *item = (struct item){.input = &plan->inputs.items[number / queue->items_per_input]};
+    if (plan->variants.count)
+        item->variant = &plan->variants.items[number % queue->items_per_input];
+
+    shaderd_request request;
+    item->finished = true;
+    if (!make_request(queue, item, &request))
+        item->result.status = SHADERD_IO_ERROR;
+    else if (queue->total == 1)
+        shaderd_compile(queue->client, &request, &item->result);
+    else if ((item->result.status = shaderd_submit(queue->client, &request, NULL)) == SHADERD_OK)
+        item->finished = false;
+    else
+        item->problem = format_string("%s", shaderd_last_error());
+    queue->held_bytes += item->code.size_bytes;
+}
+
+static bool has_room(const struct queue *queue)
+{
+    size_t count = queue->started - queue->retired;
+    return queue->started < queue->total && count < WINDOW_ITEMS &&
+           queue->held_bytes < (count < queue->ample_items ? WINDOW_BYTES : AMPLE_BYTES);
+}
+
+static void collect_results(struct queue *queue)
+{
+    bool head_finished = queue->window[queue->retired % WINDOW_ITEMS].finished;
+    shaderd_result results[2 * BURST_ITEMS];
+    size_t count = shaderd_poll(queue->client, results, COUNT_OF(results),
+                                head_finished || has_room(queue) ? 0 : POLL_MS);
+    for (size_t i = 0; i < count; i++) {
+        struct item *item = results[i].user_data;
+        item->result = results[i];
+        item->finished = true;
+    }
+}
+
+static bool write_result(const struct item *item, const char *path, bool make_folders)
+{
+    if (strcmp(path, "-") == 0)
+        progress_erase();
+    int error = write_file(path, item->result.data, item->result.size_bytes);
+    if (error == ENOENT && make_folders && (error = make_parent_folders(path)) == 0)
+        error = write_file(path, item->result.data, item->result.size_bytes);
+    if (error)
+        report("%s: cannot write %s: %s", item->input->path, path, strerror(error));
+    return !error;
+}
+
+static bool deliver(const struct plan *plan, const struct item *item)
+{
+    if (!plan->out_dir)
+        return !plan->output_path || write_result(item, plan->output_path, false);
+
+    char number[24] = "";
+    if (item->variant)
+        snprintf(number, sizeof number, ".%td", item->variant - plan->variants.items + 1);
+    char *path =
+        format_string("%s/%s%s.%s", plan->out_dir, item->input->stem, number, plan->extension);
+    bool written = false;
+    if (plan->request.emit == SHADERD_EMIT_SPIRV && same_file(path, item->input->path))
+        report("%s: its output would replace it; choose another --out-dir", item->input->path);
+    else
+        written = write_result(item, path, true);
+    free(path);
+    return written;
+}
+
+static void report_failure(const struct plan *plan, const struct item *item)
+{
+    const char *message = item->problem ? item->problem : item->result.message;
+    if (!message)
+        return; /* The input's first variant said why it cannot be read. */
+    if (item->result.status == SHADERD_UNAVAILABLE)
+        report("%s", message);
+    else if (item->variant && !item->problem)
+        report("%s with %s:%zu: %s", item->input->path, plan->variants_path, item->variant->line,
+               message);
+    else
+        report("%s: %s", item->input->path, message);
+}
+
+static void count_outcome(struct queue *queue, const struct item *item)
+{
+    if (item->result.status != SHADERD_OK) {
+        report_failure(queue->plan, item);
+        queue->unreachable = item->result.status == SHADERD_UNAVAILABLE;
+        queue->failed++;
+    } else if (!deliver(queue->plan, item)) {
+        queue->failed++;
+    } else if (item->result.origin == SHADERD_ORIGIN_COMPILED) {
+        queue->compiled++;
+    } else {
+        queue->cached++;
+    }
+}
+
+static void retire_item(struct queue *queue)
+{
+    struct item *item = &queue->window[queue->retired++ % WINDOW_ITEMS];
+    queue->held_bytes -= item->code.size_bytes;
+    shaderd_result_release(&item->result);
+    free(item->code.bytes);
+    free(item->problem);
+}
+
+static void advance(struct queue *queue)
+{
+    for (int burst = 0; burst < BURST_ITEMS && has_room(queue); burst++)
+        start_item(queue);
+    if (queue->total > 1)
+        collect_results(queue);
+    while (queue->retired < queue->started && !queue->unreachable) {
+        struct item *head = &queue->window[queue->retired % WINDOW_ITEMS];
+        if (!head->finished)
+            break;
+        count_outcome(queue, head);
+        retire_item(queue);
+    }
+}
+
+int plan_run(const struct plan *plan, shaderd_config *config)
+{
+    struct queue queue = {.plan = plan};
+    queue.items_per_input = plan->variants.count ? plan->variants.count : 1;
+    queue.total = plan->inputs.count * queue.items_per_input;
+    queue.client = open_client(config);
+    /* Connecting first maps the cache, which for a single item costs more than it saves. */
+    shaderd_status status = queue.total > 1 ? shaderd_client_connect(queue.client) : SHADERD_OK;
+    if (status != SHADERD_OK)
+        return close_client(queue.client, status);
+
+    if (queue.total > 1) {
+        queue.ample_items = AMPLE_ITEMS_PER_PROCESSOR * (size_t)get_nprocs();
+        /* So that each file reuses the pages of those before it. */
+        mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES);
+        mallopt(M_TRIM_THRESHOLD, WINDOW_BYTES);
+    }
+    size_t window_items = queue.total < WINDOW_ITEMS ? queue.total : WINDOW_ITEMS;
+    queue.window = checked(calloc(window_items, sizeof *queue.window));
+    while (queue.retired < queue.total && !queue.unreachable) {
+        if (queue.total > 1 && !plan->quiet)
+            progress_show(queue.retired, queue.total);
+        advance(&queue);
+    }
+    progress_erase();
+
+    shaderd_module_close(queue.module);
+    shaderd_client_free(queue.client);
+    while (queue.retired < queue.started)
+        retire_item(&queue);
+    free(queue.window);
+
+    if (queue.unreachable)
+        return EXIT_NO_DAEMON;
+    if (plan->quiet && !queue.failed)
+        return EXIT_OK;
+    return report_counts(queue.compiled, queue.cached, queue.failed);
+}

@@ -1,0 +1,221 @@
+/* The pipeline. */
+#include "compiler/compiler.h"
+
+#include <stdlib.h>
+
+#include "compiler/ir/census.h"
+#include "compiler/ir/intern.h"
+#include "compiler/ir/print.h"
+#include "compiler/ir/serialize.h"
+#include "compiler/ir/validate.h"
+#include "compiler/lower/lower.h"
+#include "compiler/opt/control_flow.h"
+#include "compiler/opt/dead_code.h"
+#include "compiler/opt/entry.h"
+#include "compiler/opt/negative_indices.h"
+#include "compiler/opt/strip.h"
+#include "compiler/opt/walk/rebuild.h"
+#include "compiler/prepared.h"
+#include "compiler/reflect/reflect.h"
+#include "compiler/specialize/specialize.h"
+#include "compiler/spirv/spirv.h"
+
+struct compiler {
+    struct job job;
+    struct ir_module module;
+    bool validates;
+};
+
+struct compiler *compiler_create(void)
+{
+    return calloc(1, sizeof(struct compiler));
+}
+
+void compiler_trim(struct compiler *compiler)
+{
+    arena_finish(&compiler->job.lasting);
+    arena_finish(&compiler->job.scratch);
+}
+
+void compiler_free(struct compiler *compiler)
+{
+    if (compiler)
+        compiler_trim(compiler);
+    free(compiler);
+}
+
+size_t compiler_peak_bytes(const struct compiler *compiler)
+{
+    return compiler->job.peak_bytes;
+}
+
+void compiler_set_validation(struct compiler *compiler, bool enabled)
+{
+    compiler->validates = enabled;
+}
+
+static void end_step(struct compiler *compiler, const char *name)
+{
+    job_end_step(&compiler->job);
+    if (!compiler->validates)
+        return;
+    if (strcmp(name, "read") == 0)
+        ir_validate_input(&compiler->module);
+    else
+        ir_validate_or_abort(&compiler->module, name);
+    arena_reset(&compiler->job.scratch);
+}
+
+static bool specializes(const struct options *options)
+{
+    return options->spec_count || options->flags & SHADERD_FREEZE_SPECS;
+}
+
+/* Runs rounds of the optimizer while they pay. Only a first round lets inlining grow the code. */
+static void optimize(struct compiler *compiler, const struct options *options)
+{
+    enum { MAX_ROUNDS = 3 };
+    struct ir_module *module = &compiler->module;
+    const unsigned passes = ~options->disabled_passes;
+    bool pays = true;
+    for (unsigned round = 0; pays && round < MAX_ROUNDS; round++) {
+        pays = opt_rebuild(module, passes, !module->optimized);
+        module->optimized = true;
+        end_step(compiler, "rebuild");
+        if (passes & SHADERD_PASS_DEAD_CODE) {
+            opt_dead_code(module, DEAD_CODE_UNUSED);
+            end_step(compiler, "dead-code");
+        }
+        if (passes & SHADERD_PASS_CONTROL_FLOW) {
+            bool left_dead_code = opt_control_flow(module);
+            end_step(compiler, "control-flow");
+            if (left_dead_code && !pays && passes & SHADERD_PASS_DEAD_CODE) {
+                opt_dead_code(module, DEAD_CODE_UNUSED);
+                end_step(compiler, "dead-code");
+            }
+        }
+    }
+}
+
+/* What does not depend on specialization values. */
+static void run_shared_steps(struct compiler *compiler, const void *bytes, size_t size_bytes,
+                             const struct options *options, bool has_variants)
+{
+    /* Below this, optimizing twice costs a first variant more than it saves a later one. */
+    enum { MIN_INSTS_TO_OPTIMIZE_AHEAD = 1024 };
+    spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
+    end_step(compiler, "read");
+    if (options->entry_name) {
+        opt_select_entry(&compiler->module, options->entry_name, options->entry_stage);
+        end_step(compiler, "entry");
+    }
+    if (options->flags & SHADERD_OPTIMIZE && has_variants &&
+        compiler->module.inst_count >= MIN_INSTS_TO_OPTIMIZE_AHEAD) {
+        optimize(compiler, options);
+        ir_compact(&compiler->module);
+        end_step(compiler, "compact");
+    }
+    ir_intern_forget(&compiler->module); /* As a prepared module does. */
+}
+
+static struct bytes emit(struct ir_module *module, shaderd_emit kind)
+{
+    switch (kind) {
+    case SHADERD_EMIT_IR:
+        return ir_serialize(module);
+    case SHADERD_EMIT_TEXT:
+    case SHADERD_EMIT_DOT:
+        return ir_print(module, kind);
+    case SHADERD_EMIT_SPIRV:
+        return spirv_write(module);
+    case SHADERD_EMIT_REFLECT:
+        return reflect_module(module);
+    case SHADERD_EMIT_REFLECT_JSON:
+        return reflect_json(module->job, reflect_module(module).data);
+    default:
+        job_fail(module->job, SHADERD_INVALID_OPTIONS, "%d is no kind of output", kind);
+    }
+}
+
+static void lower(struct compiler *compiler, uint32_t flags)
+{
+    if (flags & SHADERD_LOWER_SWITCH) {
+        lower_switch(&compiler->module);
+        end_step(compiler, "lower switch");
+    }
+    if (flags & SHADERD_LOWER_PHIS) {
+        lower_phis(&compiler->module);
+        end_step(compiler, "lower phis");
+    }
+    if (flags & SHADERD_LOWER_CONTINUE) {
+        lower_continue(&compiler->module);
+        end_step(compiler, "lower continue");
+    }
+}
+
+static void run_variant_steps(struct compiler *compiler, const struct options *options,
+                              struct compile_output *out)
+{
+    bool has_new_constants = false;
+    if (specializes(options)) {
+        has_new_constants = opt_specialize(&compiler->module, options);
+        end_step(compiler, "specialize");
+    }
+    if (options->flags & SHADERD_OPTIMIZE && (has_new_constants || !compiler->module.optimized))
+        optimize(compiler, options);
+    if (has_new_constants || options->flags & SHADERD_OPTIMIZE) {
+        opt_hide_negative_indices(&compiler->module);
+        end_step(compiler, "negative indices");
+    }
+    if (options->flags & SHADERD_STRIP) {
+        opt_strip(&compiler->module);
+        end_step(compiler, "strip");
+    }
+    lower(compiler, options->flags);
+    struct bytes output = emit(&compiler->module, options->emit);
+    job_end_step(&compiler->job);
+    out->data = output.data;
+    out->size_bytes = output.size;
+}
+
+static void begin(struct compiler *compiler, struct compile_output *out)
+{
+    job_begin(&compiler->job);
+    *out = (struct compile_output){.message = compiler->job.message};
+}
+
+shaderd_status compiler_run(struct compiler *compiler, const void *module, size_t size_bytes,
+                            const struct options *options, struct compile_output *out)
+{
+    begin(compiler, out);
+    if (setjmp(compiler->job.failure) == 0) {
+        run_shared_steps(compiler, module, size_bytes, options, specializes(options));
+        run_variant_steps(compiler, options, out);
+    }
+    return compiler->job.status;
+}
+
+shaderd_status compiler_prepare(struct compiler *compiler, const void *module, size_t size_bytes,
+                                const struct options *options, struct prepared_module **prepared,
+                                struct compile_output *out)
+{
+    begin(compiler, out);
+    *prepared = NULL;
+    if (setjmp(compiler->job.failure) == 0) {
+        run_shared_steps(compiler, module, size_bytes, options, true);
+        *prepared = prepared_module_create(&compiler->module, options);
+    }
+    return compiler->job.status;
+}
+
+shaderd_status compiler_run_prepared(struct compiler *compiler,
+                                     const struct prepared_module *prepared,
+                                     const struct options *options, struct compile_output *out)
+{
+    begin(compiler, out);
+    if (setjmp(compiler->job.failure) == 0) {
+        prepared_module_restore(prepared, &compiler->job, &compiler->module);
+        run_variant_steps(compiler, options, out);
+    }
+    return compiler->job.status;
+}

@@ -1,0 +1,71 @@
+#include "compiler/ir/decorations.h"
+
+#include "compiler/ir/builder.h"
+
+ir_ref ir_find_decoration(const struct ir_module *module, ir_ref target, SpvDecoration decoration)
+{
+    if (!(ir_inst(module, target)->flags & ir_decoration_flag(decoration)))
+        return 0;
+    ir_for_each_decoration(module, target, ref) {
+        unsigned op = ir_op(module, ref);
+        if (op != OpName && !ir_op_is_of_member(op) && ir_operand(module, ref, 0) == decoration)
+            return ref;
+    }
+    return 0;
+}
+
+bool ir_decoration_value(const struct ir_module *module, ir_ref target, SpvDecoration decoration,
+                         uint32_t *value)
+{
+    ir_ref ref = ir_find_decoration(module, target, decoration);
+    if (ir_operand_count(module, ref) < 2 || !ir_is_literal(ir_inst(module, ref), 1))
+        return false;
+    *value = ir_operand(module, ref, 1);
+    return true;
+}
+
+const char *ir_name(const struct ir_module *module, ir_ref target)
+{
+    ir_for_each_decoration(module, target, ref)
+        if (ir_op(module, ref) == OpName)
+            return ir_string(module, ref, 0);
+    return NULL;
+}
+
+void ir_decorate(struct ir_module *module, ir_ref target, SpvDecoration decoration)
+{
+    /* In front, since others may share the chain. */
+    ir_ref ref = ir_inst_create(module, OpDecorate, 0, IR_OPERANDS(decoration));
+    struct ir_inst *inst = ir_inst(module, target);
+    ir_inst(module, ref)->decorations = inst->decorations;
+    inst->decorations = ref;
+    inst->flags |= ir_decoration_flag(decoration);
+    module->scattered = true;
+}
+
+void ir_decorate_like(struct ir_module *module, ir_ref target, unsigned flags)
+{
+    unsigned missing = flags & ~ir_inst(module, target)->flags;
+    if (missing & IR_RELAXED)
+        ir_decorate(module, target, SpvDecorationRelaxedPrecision);
+    if (missing & IR_NON_UNIFORM)
+        ir_decorate(module, target, SpvDecorationNonUniform);
+}
+
+void ir_undecorate(struct ir_module *module, ir_ref target, ir_ref decoration)
+{
+    unsigned flags = 0;
+    for (ir_ref *link = &ir_inst(module, target)->decorations; *link;) {
+        struct ir_inst *inst = ir_inst(module, *link);
+        if (*link == decoration) {
+            *link = inst->decorations;
+            continue;
+        }
+        if (!ir_op_is_name(inst->op))
+            flags |= ir_decoration_flag(ir_operand(module, *link, ir_op_is_of_member(inst->op)));
+        link = &inst->decorations;
+    }
+    struct ir_inst *inst = ir_inst(module, target);
+    inst->flags = (uint16_t)((inst->flags & ~IR_DECORATION_FLAGS) | flags);
+    module->scattered = true;
+}

@@ -1,0 +1,35 @@
+/* A bump allocator that is emptied in one step and keeps its memory for the next use. */
+#ifndef COMPILER_JOB_ARENA_H
+#define COMPILER_JOB_ARENA_H
+
+#include <stddef.h>
+
+struct arena_chunk;
+
+/* All zero is an empty arena. */
+struct arena {
+    char *next, *end;
+    struct arena_chunk *chunks; /* Newest first. */
+    size_t earlier_bytes;       /* Handed out from all but the newest chunk. */
+    size_t wanted_bytes;        /* What an earlier use needed, so that one chunk can serve. */
+};
+
+enum { ARENA_ALIGNMENT = 16 };
+
+void *arena_allocate_chunk(struct arena *arena, size_t size_bytes);
+
+/* Returns NULL when out of memory. */
+static inline void *arena_allocate(struct arena *arena, size_t size_bytes)
+{
+    size_bytes = (size_bytes + ARENA_ALIGNMENT - 1) & -(size_t)ARENA_ALIGNMENT;
+    if (size_bytes >= (size_t)(arena->end - arena->next))
+        return arena_allocate_chunk(arena, size_bytes);
+    arena->next += size_bytes;
+    return arena->next - size_bytes;
+}
+
+size_t arena_used_bytes(const struct arena *arena);
+void arena_reset(struct arena *arena);
+void arena_finish(struct arena *arena);
+
+#endif

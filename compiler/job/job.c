@@ -1,0 +1,48 @@
+#include "compiler/job/job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void job_begin(struct job *job)
+{
+    arena_reset(&job->lasting);
+    arena_reset(&job->scratch);
+    job->peak_bytes = 0;
+    job->status = SHADERD_OK;
+    job->message[0] = '\0';
+}
+
+void job_end_step(struct job *job)
+{
+    size_t used_bytes = arena_used_bytes(&job->lasting) + arena_used_bytes(&job->scratch);
+    if (used_bytes > job->peak_bytes)
+        job->peak_bytes = used_bytes;
+    arena_reset(&job->scratch);
+}
+
+static void keep_printable(char *text)
+{
+    for (; *text; text++)
+        if (*text < ' ' || *text > '~')
+            *text = '?';
+}
+
+void job_fail(struct job *job, shaderd_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(job->message, sizeof job->message, format, arguments);
+    va_end(arguments);
+    keep_printable(job->message);
+    job->status = status;
+    longjmp(job->failure, 1);
+}
+
+void *vector_grow(struct job *job, const void *items, size_t *capacity, size_t item_bytes)
+{
+    enum { FIRST_CAPACITY = 32 };
+    size_t old_bytes = *capacity * item_bytes;
+    *capacity = *capacity ? *capacity * 2 : FIRST_CAPACITY;
+    void *grown = job_scratch(job, *capacity * item_bytes);
+    return old_bytes ? memcpy(grown, items, old_bytes) : grown;
+}

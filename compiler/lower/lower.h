@@ -1,0 +1,18 @@
+/* Passes that reach NIR's narrower form. Each takes any valid IR and leaves valid IR, and in this
+ * order none brings back what an earlier one removed. All three keep the order in which the
+ * shader's own instructions run, so a value can always be handed on through a local variable. */
+#ifndef COMPILER_LOWER_LOWER_H
+#define COMPILER_LOWER_LOWER_H
+
+#include "compiler/ir/ir.h"
+
+/* Each switch becomes a ladder of ifs with a fall-through flag. */
+void lower_switch(struct ir_module *module);
+
+/* Phis, and values that are used outside their block, become local variables. */
+void lower_phis(struct ir_module *module);
+
+/* Each continue list moves into a flag-guarded if at the top of its loop. */
+void lower_continue(struct ir_module *module);
+
+#endif

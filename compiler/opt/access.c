@@ -1,0 +1,27 @@
+#include "compiler/opt/access.h"
+
+/* Which member an access reaches is not worked out. A type too large to search counts as one. */
+static bool has_volatile_member(const struct ir_module *module, ir_ref type, int *spare_steps)
+{
+    if (ir_inst(module, type)->flags & IR_VOLATILE || --*spare_steps < 0)
+        return true;
+    unsigned op = ir_op(module, type);
+    uint32_t count = op == OpTypeStruct ? ir_operand_count(module, type)
+                                        : op == OpTypeArray || op == OpTypeRuntimeArray;
+    for (uint32_t i = 0; i < count; i++)
+        if (has_volatile_member(module, ir_operand(module, type, i), spare_steps))
+            return true;
+    return false;
+}
+
+bool root_may_be_volatile(const struct ir_module *module, ir_ref root)
+{
+    ir_ref type = ir_type_of(module, root);
+    /* On an image the decoration is about its texels, and the load is of the handle. */
+    if (ir_pointer_storage(module, type) == SpvStorageClassUniformConstant ||
+        is_local_variable(module, root))
+        return false;
+    int spare_steps = 64;
+    return ir_op(module, root) != OpVariable || ir_inst(module, root)->flags & IR_VOLATILE ||
+           has_volatile_member(module, ir_pointee_type(module, type), &spare_steps);
+}

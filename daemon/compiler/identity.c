@@ -1,8 +1,0 @@
-/* Alone in its file, because it is rebuilt whenever any of the compiler's source changes. */
-#include "compiler_identity.h"
-#include "daemon/compiler/compiler.h"
-
-const char *compiler_identity(void)
-{
-    return COMPILER_IDENTITY;
-}

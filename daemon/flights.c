@@ -1,0 +1,243 @@
+#include "daemon/flights.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cache/query.h"
+#include "daemon/connection.h"
+#include "daemon/remote.h"
+#include "daemon/server.h"
+
+struct outcome *outcome_create(const void *bytes, size_t size_bytes)
+{
+    struct outcome *outcome = malloc(sizeof *outcome + size_bytes);
+    if (outcome) {
+        *outcome = (struct outcome){.references = 1, .size_bytes = size_bytes};
+        memcpy(outcome->bytes, bytes, size_bytes);
+    }
+    return outcome;
+}
+
+static void outcome_release(void *owner)
+{
+    struct outcome *outcome = owner;
+    if (outcome && --outcome->references == 0)
+        free(outcome);
+}
+
+void flights_init(struct server *server)
+{
+    server->flights = (struct flights){.next_deadline_ms = NEVER};
+    uv_timer_init(&server->loop, &server->flights.deadline_timer);
+}
+
+static struct flight_list *bucket_of(struct server *server, const struct cache_query *query)
+{
+    return &server->flights.buckets[query->key.low % FLIGHT_BUCKETS];
+}
+
+static bool same_query(const struct cache_query *a, const struct cache_query *b)
+{
+    return a->key.high == b->key.high &&
+           cache_same_bytes(a->options, a->options_bytes, b->options, b->options_bytes) &&
+           cache_same_bytes(a->source, a->source_bytes, b->source, b->source_bytes);
+}
+
+struct flight *flight_find(struct server *server, const struct cache_query *query)
+{
+    struct flight *flight;
+    LIST_FOREACH(flight, bucket_of(server, query), in_bucket)
+        if (same_query(&flight->query, query))
+            break;
+    return flight;
+}
+
+struct flight *flight_create(struct server *server, struct source *source,
+                             const struct cache_query *query)
+{
+    struct flight *flight = malloc(sizeof *flight + query->options_bytes);
+    if (!flight)
+        return NULL;
+    *flight = (struct flight){.source = source_retain(source), .query = *query};
+    TAILQ_INIT(&flight->waiters);
+    flight->query.source = source->bytes;
+    flight->query.source_memo = &source->memo;
+    flight->query.options = memcpy(flight->options, query->options, query->options_bytes);
+    struct flight_list *bucket = bucket_of(server, query);
+    LIST_INSERT_HEAD(bucket, flight, in_bucket);
+    server->flights.count++;
+    flight->fetching = remote_fetch(server, flight);
+    return flight;
+}
+
+static void flight_free(struct server *server, struct flight *flight)
+{
+    LIST_REMOVE(flight, in_bucket);
+    server->flights.count--;
+    source_release(flight->source);
+    outcome_release(flight->outcome);
+    free(flight);
+}
+
+/* A flight that has started runs to its end even with nobody waiting, and its result is cached. */
+static void free_flight_if_unwanted(struct server *server, struct flight *flight)
+{
+    if (TAILQ_EMPTY(&flight->waiters) && !flight->fetching &&
+        !scheduler_has_started(&server->scheduler, flight))
+        flight_free(server, flight);
+}
+
+static void waiter_free(struct waiter *waiter)
+{
+    struct connection *connection = waiter->connection;
+    scheduler_withdraw(&connection->server->scheduler, waiter);
+    TAILQ_REMOVE(&waiter->flight->waiters, waiter, in_flight);
+    TAILQ_REMOVE(&connection->waiters, waiter, in_connection);
+    connection->waiter_count--;
+    connection->waiter_bytes -= waiter->charged_bytes;
+    free(waiter);
+}
+
+static void waiter_give_up(struct waiter *waiter, shaderd_status status)
+{
+    struct server *server = waiter->connection->server;
+    struct flight *flight = waiter->flight;
+    server->counts.cancelled++;
+    connection_send_status(waiter->connection, waiter->id, status, NULL);
+    waiter_free(waiter);
+    free_flight_if_unwanted(server, flight);
+}
+
+static void watch_deadline(struct server *server, uint64_t deadline_ms);
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct server *server = timer->loop->data;
+    uint64_t now_ms = uv_now(timer->loop), earliest_ms = NEVER;
+    struct connection *connection;
+    TAILQ_FOREACH(connection, &server->connections, in_server) {
+        for (struct waiter *waiter = TAILQ_FIRST(&connection->waiters), *next; waiter;
+             waiter = next) {
+            next = TAILQ_NEXT(waiter, in_connection);
+            if (waiter->deadline_ms <= now_ms)
+                waiter_give_up(waiter, SHADERD_TIMED_OUT);
+            else if (waiter->deadline_ms < earliest_ms)
+                earliest_ms = waiter->deadline_ms;
+        }
+    }
+    server->flights.next_deadline_ms = NEVER;
+    watch_deadline(server, earliest_ms);
+}
+
+static void watch_deadline(struct server *server, uint64_t deadline_ms)
+{
+    if (deadline_ms >= server->flights.next_deadline_ms)
+        return;
+    server->flights.next_deadline_ms = deadline_ms;
+    uv_timer_start(&server->flights.deadline_timer, on_deadline,
+                   deadline_ms - uv_now(&server->loop), 0);
+}
+
+void flight_await(struct flight *flight, struct connection *connection, uint64_t id,
+                  const Shaderd__Compile *request, size_t charged_bytes)
+{
+    struct server *server = connection->server;
+    struct waiter *waiter = malloc(sizeof *waiter);
+    if (!waiter) {
+        server->counts.errors++;
+        connection_send_status(connection, id, SHADERD_OUT_OF_MEMORY, NULL);
+        free_flight_if_unwanted(server, flight);
+        return;
+    }
+
+    /* The loop's clock is rounded down, and a deadline must not come early. */
+    uint64_t deadline_ms =
+        request->timeout_ms ? uv_now(&server->loop) + request->timeout_ms + 1 : NEVER;
+    *waiter = (struct waiter){.flight = flight,
+                              .connection = connection,
+                              .id = id,
+                              .deadline_ms = deadline_ms,
+                              .charged_bytes = charged_bytes};
+    TAILQ_INSERT_TAIL(&flight->waiters, waiter, in_flight);
+    TAILQ_INSERT_TAIL(&connection->waiters, waiter, in_connection);
+    connection->waiter_count++;
+    connection->waiter_bytes += charged_bytes;
+    watch_deadline(server, deadline_ms);
+
+    bool urgent = request->priority == SHADERD__PRIORITY__PRIORITY_URGENT;
+    waiter->wanted_lane = &connection->lanes[urgent ? URGENT : PREFETCH];
+    if (!flight->fetching)
+        scheduler_enqueue(&server->scheduler, waiter->wanted_lane, waiter);
+}
+
+void flight_resume(struct server *server, struct flight *flight, bool fetched)
+{
+    flight->fetching = false;
+    flight->fetched = fetched;
+    if (fetched) {
+        flight_deliver(server, flight);
+        return;
+    }
+    struct waiter *waiter;
+    TAILQ_FOREACH(waiter, &flight->waiters, in_flight)
+        scheduler_enqueue(&server->scheduler, waiter->wanted_lane, waiter);
+    free_flight_if_unwanted(server, flight);
+    scheduler_dispatch(&server->scheduler);
+}
+
+static void answer(struct server *server, const struct waiter *waiter, bool joined)
+{
+    struct outcome *outcome = waiter->flight->outcome;
+    if (waiter->flight->status != SHADERD_OK) {
+        server->counts.errors++;
+        connection_send_status(waiter->connection, waiter->id, waiter->flight->status,
+                               outcome ? outcome->bytes : NULL);
+        return;
+    }
+
+    server->counts.hits += joined || waiter->flight->fetched;
+    server->counts.joined += joined;
+    Shaderd__Response response = SHADERD__RESPONSE__INIT;
+    response.origin = joined ? SHADERD__ORIGIN__ORIGIN_CACHE : SHADERD__ORIGIN__ORIGIN_COMPILED;
+    if (waiter->flight->fetched)
+        response.origin = SHADERD__ORIGIN__ORIGIN_REMOTE;
+    outcome->references++;
+    struct frame_cargo cargo = {.payload = outcome->bytes,
+                                .payload_bytes = outcome->size_bytes,
+                                .release = outcome_release,
+                                .owner = outcome};
+    connection_send(waiter->connection, waiter->id, &response, &cargo);
+}
+
+void flight_deliver(struct server *server, struct flight *flight)
+{
+    if (flight->fetched) {
+        server->counts.remote_hits++;
+    } else if (flight->status == SHADERD_OK) {
+        remote_offer(server, flight);
+        server->counts.compiles++;
+        histogram_add(&server->compile_times, flight->compile_ns);
+    }
+    for (bool joined = false; !TAILQ_EMPTY(&flight->waiters); joined = true) {
+        answer(server, TAILQ_FIRST(&flight->waiters), joined);
+        waiter_free(TAILQ_FIRST(&flight->waiters));
+    }
+    flight_free(server, flight);
+}
+
+void flights_cancel(struct connection *connection, uint64_t id)
+{
+    struct waiter *waiter;
+    TAILQ_FOREACH(waiter, &connection->waiters, in_connection)
+        if (waiter->id == id)
+            break;
+    if (waiter)
+        waiter_give_up(waiter, SHADERD_CANCELLED);
+}
+
+void flights_cancel_all(struct connection *connection)
+{
+    while (!TAILQ_EMPTY(&connection->waiters))
+        waiter_give_up(TAILQ_FIRST(&connection->waiters), SHADERD_CANCELLED);
+}

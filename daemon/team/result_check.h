@@ -1,0 +1,13 @@
+#ifndef DAEMON_TEAM_RESULT_CHECK_H
+#define DAEMON_TEAM_RESULT_CHECK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "shaderd/compile.h"
+
+/* Whether bytes from outside have the structure of this kind of result, so that a client can walk
+ * them safely. It cannot tell whether they are the right result. `data` is aligned to 8 bytes. */
+bool result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes);
+
+#endif

@@ -1,7 +1,0 @@
-/* On x86-64 this file is compiled with -mavx512f. */
-#include "proto/hash_variant.h"
-
-struct hash128 hash_bytes_avx512(const void *data, size_t size_bytes)
-{
-    return hash_at_this_width(data, size_bytes);
-}
