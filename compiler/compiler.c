@@ -1,13 +1,10 @@
 /* The pipeline. */
 #include "compiler/compiler.h"
 
-#include <stdlib.h>
-
 #include "compiler/ir/census.h"
 #include "compiler/ir/intern.h"
 #include "compiler/ir/print.h"
 #include "compiler/ir/serialize.h"
-#include "compiler/ir/validate.h"
 #include "compiler/lower/lower.h"
 #include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
@@ -23,12 +20,21 @@
 struct compiler {
     struct job job;
     struct ir_module module;
-    bool validates;
+    step_observer *observe;
 };
 
 struct compiler *compiler_create(void)
 {
-    return calloc(1, sizeof(struct compiler));
+    return compiler_create_with(&(shaderd_allocator){0});
+}
+
+struct compiler *compiler_create_with(const shaderd_allocator *allocator)
+{
+    struct compiler *compiler = allocator_allocate(allocator, sizeof *compiler);
+    if (compiler)
+        *compiler = (struct compiler){
+            .job = {.lasting.allocator = *allocator, .scratch.allocator = *allocator}};
+    return compiler;
 }
 
 void compiler_trim(struct compiler *compiler)
@@ -39,9 +45,10 @@ void compiler_trim(struct compiler *compiler)
 
 void compiler_free(struct compiler *compiler)
 {
-    if (compiler)
-        compiler_trim(compiler);
-    free(compiler);
+    if (!compiler)
+        return;
+    compiler_trim(compiler);
+    allocator_release(compiler->job.lasting.allocator, compiler);
 }
 
 size_t compiler_peak_bytes(const struct compiler *compiler)
@@ -49,26 +56,23 @@ size_t compiler_peak_bytes(const struct compiler *compiler)
     return compiler->job.peak_bytes;
 }
 
-void compiler_set_validation(struct compiler *compiler, bool enabled)
+void compiler_set_observer(struct compiler *compiler, step_observer *observe)
 {
-    compiler->validates = enabled;
+    compiler->observe = observe;
+}
+
+void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop)
+{
+    compiler->job.stop = stop;
 }
 
 static void end_step(struct compiler *compiler, const char *name)
 {
     job_end_step(&compiler->job);
-    if (!compiler->validates)
+    if (!compiler->observe)
         return;
-    if (strcmp(name, "read") == 0)
-        ir_validate_input(&compiler->module);
-    else
-        ir_validate_or_abort(&compiler->module, name);
+    compiler->observe(&compiler->module, name);
     arena_reset(&compiler->job.scratch);
-}
-
-static bool specializes(const struct options *options)
-{
-    return options->spec_count || options->flags & SHADERD_FREEZE_SPECS;
 }
 
 /* Runs rounds of the optimizer while they pay. Only a first round lets inlining grow the code. */
@@ -157,7 +161,7 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
                               struct compile_output *out)
 {
     bool has_new_constants = false;
-    if (specializes(options)) {
+    if (options_specialize(options)) {
         has_new_constants = opt_specialize(&compiler->module, options);
         end_step(compiler, "specialize");
     }
@@ -189,7 +193,7 @@ shaderd_status compiler_run(struct compiler *compiler, const void *module, size_
 {
     begin(compiler, out);
     if (setjmp(compiler->job.failure) == 0) {
-        run_shared_steps(compiler, module, size_bytes, options, specializes(options));
+        run_shared_steps(compiler, module, size_bytes, options, options_specialize(options));
         run_variant_steps(compiler, options, out);
     }
     return compiler->job.status;

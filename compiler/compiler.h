@@ -3,11 +3,12 @@
 #ifndef COMPILER_COMPILER_H
 #define COMPILER_COMPILER_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "compiler/options.h"
-#include "shaderd/status.h"
+#include "shaderd_compiler.h"
 
 /* Memory that is reused from one compile to the next. Serves one thread at a time. */
 struct compiler;
@@ -23,8 +24,9 @@ struct compile_output {
     const char *message; /* Why the compile failed: printable ASCII on one line. */
 };
 
-/* Returns NULL when out of memory. */
+/* Both return NULL when out of memory. The first uses malloc(). */
 struct compiler *compiler_create(void);
+struct compiler *compiler_create_with(const shaderd_allocator *allocator);
 void compiler_free(struct compiler *compiler);
 
 /* Gives the memory of earlier compiles back to the system. */
@@ -33,9 +35,18 @@ void compiler_trim(struct compiler *compiler);
 /* The most working memory that the last compile used. */
 size_t compiler_peak_bytes(const struct compiler *compiler);
 
+/* Has `observe` called after every step of the pipeline. */
+struct ir_module;
+typedef void step_observer(struct ir_module *module, const char *step);
+void compiler_set_observer(struct compiler *compiler, step_observer *observe);
+
 /* Runs the IR validator after every step, for tests. A complaint about the module as it was read
  * fails the compile with SHADERD_INVALID_MODULE; a later one prints the IR and aborts. */
 void compiler_set_validation(struct compiler *compiler, bool enabled);
+
+/* Once *stop is true, which any thread may make it, a compile soon ends with SHADERD_CANCELLED.
+ * NULL is for compiles that run to their end. */
+void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop);
 
 /* Changes whenever any output might. */
 const char *compiler_identity(void);

@@ -2,10 +2,12 @@
 #ifndef COMPILER_OPTIONS_H
 #define COMPILER_OPTIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "shaderd/compile.h"
+#include "shaderd/status.h"
 
 /* A value for one specialization constant. Where two name the same constant the later one wins. */
 struct spec_value {
@@ -24,6 +26,27 @@ struct options {
     const char *entry_name; /* NULL keeps every entry point. */
     const struct spec_value *specs;
     size_t spec_count;
+};
+
+#define OPTIONS_MAX_SPECS 4096u
+
+/* Checks what can be checked without a module. On failure *message is a static string. */
+shaderd_status options_check(const struct options *options, const char **message);
+
+/* Whether they ask for a variant, for which a prepared module saves work. */
+static inline bool options_specialize(const struct options *options)
+{
+    return options->spec_count > 0 || options->flags & SHADERD_FREEZE_SPECS;
+}
+
+#define OPTIONS_EMIT_BIT(id, number, word, extension, is_text, what) | 1 << (number)
+#define OPTIONS_BIT(id, bit, word, job) | 1 << (bit)
+#define OPTIONS_STAGE_BIT(id, bit, name) | (bit)
+enum {
+    OPTIONS_KNOWN_EMITS = 0 SHADERD_EMIT_LIST(OPTIONS_EMIT_BIT),
+    OPTIONS_KNOWN_FLAGS = 0 SHADERD_FLAG_LIST(OPTIONS_BIT),
+    OPTIONS_KNOWN_PASSES = 0 SHADERD_PASS_LIST(OPTIONS_BIT),
+    OPTIONS_KNOWN_STAGES = 0 SHADERD_STAGE_LIST(OPTIONS_STAGE_BIT),
 };
 
 #endif

@@ -1,7 +1,5 @@
 #include "compiler/prepared.h"
 
-#include <stdlib.h>
-
 /* The flags that the shared steps of the pipeline look at. */
 enum { SHARED_FLAGS = SHADERD_OPTIMIZE };
 
@@ -10,6 +8,7 @@ struct prepared_module {
     struct ir_module module;
     struct options options;
     size_t size_bytes;
+    shaderd_allocator allocator;
 };
 
 static void *append(char **end, const void *data, size_t size_bytes)
@@ -27,11 +26,12 @@ struct prepared_module *prepared_module_create(const struct ir_module *module,
     size_t name_bytes = options->entry_name ? strlen(options->entry_name) + 1 : 0;
     size_t size_bytes =
         sizeof(struct prepared_module) + inst_bytes + node_bytes + operand_bytes + name_bytes;
-    struct prepared_module *prepared = malloc(size_bytes);
+    const shaderd_allocator *allocator = &module->job->lasting.allocator;
+    struct prepared_module *prepared = allocator_allocate(allocator, size_bytes);
     if (!prepared)
         job_fail(module->job, SHADERD_OUT_OF_MEMORY, "out of memory");
 
-    *prepared = (struct prepared_module){*module, *options, size_bytes};
+    *prepared = (struct prepared_module){*module, *options, size_bytes, *allocator};
     char *end = (char *)(prepared + 1);
     prepared->module.insts = append(&end, module->insts, inst_bytes);
     prepared->module.nodes = append(&end, module->nodes, node_bytes);
@@ -76,5 +76,6 @@ size_t prepared_module_size_bytes(const struct prepared_module *prepared)
 
 void prepared_module_free(struct prepared_module *prepared)
 {
-    free(prepared);
+    if (prepared)
+        allocator_release(prepared->allocator, prepared);
 }

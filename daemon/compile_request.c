@@ -36,7 +36,8 @@ static struct options options_from_message(const Shaderd__Options *message,
         specs[i] = spec_from_message(message->specs[i]);
     return (struct options){
         .emit = (shaderd_emit)message->emit,
-        .flags = (message->optimize ? SHADERD_OPTIMIZE : 0) | (message->strip ? SHADERD_STRIP : 0) |
+        .flags = message->flags | (message->optimize ? SHADERD_OPTIMIZE : 0) |
+                 (message->strip ? SHADERD_STRIP : 0) |
                  (message->freeze_specs ? SHADERD_FREEZE_SPECS : 0) |
                  (message->lower_switch ? SHADERD_LOWER_SWITCH : 0) |
                  (message->lower_continue ? SHADERD_LOWER_CONTINUE : 0) |
@@ -51,7 +52,7 @@ static struct options options_from_message(const Shaderd__Options *message,
 
 static shaderd_status encode_options(struct request *request, const struct options *options)
 {
-    shaderd_status status = options_check(options, &request->complaint);
+    shaderd_status status = canonical_check(options, &request->complaint);
     if (status != SHADERD_OK)
         return status;
     if (!(request->encoded_options = malloc(canonical_bound(options))))

@@ -14,7 +14,7 @@
  *
  * - shaderd/ir_format.h: the records, and what operations and nodes mean.
  * - shaderd/ir_walk.h: inline accessors for operands, decorations, the tree, edges and dominance.
- * - This file: checking and printing, which are in libshaderd and need no daemon.
+ * - This file: checking and printing, which are in both libraries and need no daemon.
  *
  * Opcodes, decorations and other enumerants have SPIR-V's numbers: take them from spirv.h. */
 #ifndef SHADERD_IR_H

@@ -20,7 +20,8 @@ $(BUILD)/daemon-home $(BUILD)/install/daemon-home: always
 
 # One object in which only the public names are global, so that no name of ours can clash with one
 # of the program that links it statically.
-%/libshaderd.o: %/daemon-home.o $(filter-out %/home.o,$(call objects,client/lib)) $(COMMON)
+%/libshaderd.o: %/daemon-home.o $(filter-out %/home.o,$(call objects,client/lib)) \
+		$(COMPILER_API) $(COMMON)
 	$(CC) -r -nostdlib -o $@ $^
 	objcopy --localize-hidden $@
 

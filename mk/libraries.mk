@@ -3,6 +3,9 @@ COMPILER := $(BUILD)/obj/libcompiler.a
 COMPILER_LIBS := -ljansson -lm
 $(COMPILER): $(call objects,base formats compiler)
 
+# The public calls, which a library takes whether or not its own code uses them.
+COMPILER_API := $(call objects,compiler/api) $(BUILD)/obj/base/status.o
+
 PROTO := $(BUILD)/obj/libproto.a
 PROTO_LIBS := -lprotobuf-c
 $(PROTO): $(call objects,proto) $(BUILD)/obj/gen/shaderd.pb-c.o

@@ -1,6 +1,7 @@
 # The programs that prove the compiler right, and the benchmarks.
 HARNESS := $(BUILD)/obj/libharness.a
-$(HARNESS): $(call objects,tests/harness)
+# The harness takes its compile options from shaderctl's parser.
+$(HARNESS): $(call objects,tests/harness) $(filter-out %/main.o,$(call objects,client/cli))
 
 # Newer Vulkan headers add shader objects to the runner.
 $(BUILD)/obj/tests/gpu/%.o: PROJECT_CPPFLAGS += $(if $(PEERS),-isystem $(PEERS)/include)

@@ -14,6 +14,10 @@ _shaderd_options() { # COMMAND...
     "$@" --help 2>/dev/null | sed -En 's/^  (-., |    )(--[a-z-]+).*/\2/p'
 }
 
+_shaderd_words() { # PROGRAM OPTION
+    "$1" compile --help | sed -En "/^The words for $2:/,/^\$/s/^  ([a-z-]+): .*/\1/p"
+}
+
 _shaderd_complete() {
     local program=$1 current=$2 previous=$3 command='' word
     # Bash makes a word of the = in --emit=spirv.
@@ -22,10 +26,8 @@ _shaderd_complete() {
     COMPREPLY=()
 
     case $previous in
-    --emit) _shaderd_offer 'ir text dot spirv reflect' ;;
-    --lower) _shaderd_offer_in_list 'switch continue phis' ;;
-    --disable-pass)
-        _shaderd_offer_in_list "$("$program" compile --help | sed -En 's/^  ([a-z-]+): .*/\1/p')" ;;
+    --emit) _shaderd_offer "$(_shaderd_words "$program" --emit)" ;;
+    --lower | --disable-pass) _shaderd_offer_in_list "$(_shaderd_words "$program" "$previous")" ;;
     --socket) return ;;
     esac
     ((${#COMPREPLY[@]})) && return

@@ -14,36 +14,16 @@
 enum { VERSION = 1, HEADER_BYTES = 8, PLAIN_SPEC_BYTES = 13 };
 enum { ITEM_HAS_NAME = 1, ITEM_HAS_TEXT = 2, ITEM_ENTRY = 4 };
 
-#define PASS_BIT(id, bit, name, job) | SHADERD_PASS_##id
-#define STAGE_BIT(id, bit, name) | SHADERD_STAGE_##id
-enum {
-    KNOWN_FLAGS = SHADERD_OPTIMIZE | SHADERD_STRIP | SHADERD_FREEZE_SPECS | SHADERD_LOWER_SWITCH |
-                  SHADERD_LOWER_CONTINUE | SHADERD_LOWER_PHIS,
-    KNOWN_PASSES = 0 SHADERD_PASS_LIST(PASS_BIT),
-    KNOWN_STAGES = 0 SHADERD_STAGE_LIST(STAGE_BIT),
-};
-_Static_assert((KNOWN_FLAGS | KNOWN_PASSES | KNOWN_STAGES) <= UINT16_MAX, "each takes a u16");
+_Static_assert((OPTIONS_KNOWN_FLAGS | OPTIONS_KNOWN_PASSES | OPTIONS_KNOWN_STAGES) <= UINT16_MAX,
+               "each takes a u16");
 
-shaderd_status options_check(const struct options *options, const char **message)
+shaderd_status canonical_check(const struct options *options, const char **message)
 {
-    uint32_t stage = options->entry_stage;
-    if ((uint32_t)options->emit > SHADERD_EMIT_REFLECT_JSON)
-        *message = "unknown output kind";
-    else if (options->flags & ~(uint32_t)KNOWN_FLAGS)
-        *message = "unknown flag";
-    else if (options->disabled_passes & ~(uint32_t)KNOWN_PASSES)
-        *message = "unknown pass among the disabled passes";
-    else if ((stage & ~(uint32_t)KNOWN_STAGES) || (stage & (stage - 1)))
-        *message = "the entry point's stage is not one shader stage";
-    else if (options->spec_count > CANONICAL_MAX_SPECS) {
-        *message = "more than 4096 specialization values";
-        return SHADERD_LIMIT_EXCEEDED;
-    } else if (canonical_bound(options) > CANONICAL_MAX_BYTES) {
-        *message = "the options take more than 256 KiB";
-        return SHADERD_LIMIT_EXCEEDED;
-    } else
-        return SHADERD_OK;
-    return SHADERD_INVALID_OPTIONS;
+    shaderd_status status = options_check(options, message);
+    if (status != SHADERD_OK || canonical_bound(options) <= CANONICAL_MAX_BYTES)
+        return status;
+    *message = "the options take more than 256 KiB";
+    return SHADERD_LIMIT_EXCEEDED;
 }
 
 size_t canonical_bound(const struct options *options)
@@ -199,7 +179,7 @@ shaderd_status canonical_decode(const void *bytes, size_t size_bytes, struct opt
     const char *message;
     shaderd_status status = take_specs(cursor, out);
     if (status == SHADERD_OK)
-        status = options_check(out, &message);
+        status = canonical_check(out, &message);
     if (status != SHADERD_OK)
         canonical_finish(out);
     return status;

@@ -8,15 +8,14 @@
 #include "shaderd/status.h"
 
 #define CANONICAL_MAX_BYTES (256u << 10)
-#define CANONICAL_MAX_SPECS 4096u
 
-/* Checks what can be checked without a module. On failure *message is a static string. */
-shaderd_status options_check(const struct options *options, const char **message);
+/* options_check(), and the limit above. On failure *message is a static string. */
+shaderd_status canonical_check(const struct options *options, const char **message);
 
 /* Room that canonical_encode() needs; it may use less. */
 size_t canonical_bound(const struct options *options);
 
-/* Encodes options that passed options_check(), and returns the size. */
+/* Encodes options that passed canonical_check(), and returns the size. */
 size_t canonical_encode(const struct options *options, void *out);
 
 /* Decodes bytes from anywhere, trusted or not. The strings of *out point into `bytes`; end it with

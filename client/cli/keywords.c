@@ -12,21 +12,11 @@ struct keyword {
     uint32_t value;
 };
 
-static const struct keyword emits[] = {
-    {"ir", SHADERD_EMIT_IR},
-    {"text", SHADERD_EMIT_TEXT},
-    {"dot", SHADERD_EMIT_DOT},
-    {"spirv", SHADERD_EMIT_SPIRV},
-    {"reflect", SHADERD_EMIT_REFLECT_JSON},
-    {0},
-};
+#define EMIT_KEYWORD(id, number, word, extension, is_text, what) {word, SHADERD_EMIT_##id},
+static const struct keyword emits[] = {SHADERD_EMIT_LIST(EMIT_KEYWORD){0}};
 
-static const struct keyword lowerings[] = {
-    {"switch", SHADERD_LOWER_SWITCH},
-    {"continue", SHADERD_LOWER_CONTINUE},
-    {"phis", SHADERD_LOWER_PHIS},
-    {0},
-};
+#define FLAG_KEYWORD(id, bit, word, job) {word, SHADERD_##id},
+static const struct keyword lowerings[] = {SHADERD_LOWERING_LIST(FLAG_KEYWORD){0}};
 
 #define PASS_KEYWORD(id, bit, name, job) {name, SHADERD_PASS_##id},
 static const struct keyword passes[] = {SHADERD_PASS_LIST(PASS_KEYWORD){0}};

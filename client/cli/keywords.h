@@ -4,8 +4,12 @@
 
 #include "shaderd.h"
 
-#define PASS_HELP_LINE(id, bit, name, job) "\n  " name ": " job
-#define PASSES_HELP "The passes that --disable-pass knows:" SHADERD_PASS_LIST(PASS_HELP_LINE)
+/* The completion script reads these lists from --help. */
+#define WORD_HELP_LINE(id, bit, word, job) "\n  " word ": " job
+#define EMIT_HELP_LINE(id, number, word, extension, is_text, what) "\n  " word ": " what
+#define PASSES_HELP "The words for --disable-pass:" SHADERD_PASS_LIST(WORD_HELP_LINE)
+#define LOWERINGS_HELP "The words for --lower:" SHADERD_LOWERING_LIST(WORD_HELP_LINE)
+#define EMITS_HELP "The words for --emit:" SHADERD_EMIT_LIST(EMIT_HELP_LINE)
 
 shaderd_emit parse_emit(const char *word);
 shaderd_stage parse_stage(const char *word);

@@ -16,10 +16,12 @@
 #include "cache/reader.h"
 #include "client/lib/launch.h"
 #include "client/lib/slab.h"
+#include "compiler/api/module.h"
 #include "proto/wire.h"
 #include "shaderd.h"
 
 struct shaderd_module {
+    struct module_head head;
     shaderd_client *client;
     struct hash128 hash;
     _Atomic uint64_t memo; /* The cache reader's. */

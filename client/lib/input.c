@@ -6,84 +6,15 @@
 #include "cache/query.h"
 #include "client/lib/client.h"
 #include "client/lib/result.h"
+#include "compiler/api/request.h"
 #include "proto/canonical.h"
 
-shaderd_status input_check_code(const void *code, size_t size_bytes, const char **complaint)
+static shaderd_status encode(struct input *input, struct spec_value *specs)
 {
-    if (size_bytes > SHADERD_MAX_MODULE_BYTES) {
-        *complaint = "the module is larger than the limit of 64 MiB";
-        return SHADERD_LIMIT_EXCEEDED;
-    }
-    if (!code && size_bytes > 0) {
-        *complaint = "the code is NULL, but has a size";
-        return SHADERD_INVALID_ARGUMENT;
-    }
-    return SHADERD_OK;
-}
-
-static const char *misuse(const shaderd_client *client, const shaderd_request *request)
-{
-    if (!client || !request)
-        return "the client or the request is NULL";
-    if (request->version != 0)
-        return "the request's version is unknown to this library";
-    if (request->module && (request->code || request->size_bytes))
-        return "the request has both code and a module";
-    if (request->module && request->module->client != client)
-        return "the module was opened on another client";
-    if ((unsigned)request->priority > SHADERD_PRIORITY_PREFETCH)
-        return "the priority is unknown";
-    const shaderd_specialization *info = request->specialization;
-    if ((info && info->entry_count > 0 && (!info->entries || !info->data)) ||
-        (request->spec_text_count > 0 && !request->spec_texts))
-        return "specialization values are counted, but their pointer is NULL";
-    return NULL;
-}
-
-static bool read_bits(const shaderd_specialization *info, const shaderd_specialization_entry *entry,
-                      uint64_t *bits)
-{
-    if (entry->size < 1 || entry->size > sizeof *bits || entry->offset > info->data_size ||
-        entry->size > info->data_size - entry->offset)
-        return false;
-    size_t low_end = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof *bits - entry->size : 0;
-    *bits = 0;
-    memcpy((char *)bits + low_end, (const char *)info->data + entry->offset, entry->size);
-    return true;
-}
-
-/* Returns what is wrong with them, or NULL. */
-static const char *gather_specs(const shaderd_request *request, struct spec_value *specs)
-{
-    const shaderd_specialization *info = request->specialization;
-    for (uint32_t i = 0; info && i < info->entry_count; i++, specs++) {
-        *specs = (struct spec_value){.id = info->entries[i].constant_id};
-        if (!read_bits(info, &info->entries[i], &specs->bits))
-            return "a specialization entry is not 1 to 8 bytes inside the data";
-    }
-    for (size_t i = 0; i < request->spec_text_count; i++, specs++) {
-        const shaderd_spec_text *text = &request->spec_texts[i];
-        if (!text->value)
-            return "a specialization constant has no value";
-        *specs =
-            (struct spec_value){.name = text->name, .text = text->value, .id = text->constant_id};
-    }
-    return NULL;
-}
-
-static shaderd_status encode(struct input *input, struct spec_value *specs, size_t spec_count)
-{
-    const shaderd_request *request = input->request;
-    if ((input->complaint = gather_specs(request, specs)))
-        return SHADERD_INVALID_OPTIONS;
-    struct options options = {.emit = request->emit,
-                              .flags = request->flags,
-                              .disabled_passes = request->disabled_passes,
-                              .entry_stage = request->entry_stage,
-                              .entry_name = request->entry_name,
-                              .specs = specs,
-                              .spec_count = spec_count};
-    shaderd_status status = options_check(&options, &input->complaint);
+    struct options options;
+    shaderd_status status = request_options(input->request, specs, &options, &input->complaint);
+    if (status == SHADERD_OK)
+        status = canonical_check(&options, &input->complaint);
     if (status != SHADERD_OK)
         return status;
 
@@ -98,15 +29,13 @@ static shaderd_status encode(struct input *input, struct spec_value *specs, size
 
 static shaderd_status take_options(struct input *input)
 {
-    const shaderd_request *request = input->request;
-    size_t count = request->spec_text_count +
-                   (request->specialization ? request->specialization->entry_count : 0);
+    size_t count = request_spec_count(input->request);
     struct spec_value few[INPUT_INLINE_SPECS];
     if (count <= INPUT_INLINE_SPECS)
-        return encode(input, few, count);
+        return encode(input, few);
 
     struct spec_value *many = calloc(count, sizeof *many);
-    shaderd_status status = many ? encode(input, many, count) : SHADERD_OUT_OF_MEMORY;
+    shaderd_status status = many ? encode(input, many) : SHADERD_OUT_OF_MEMORY;
     free(many);
     return status;
 }
@@ -116,16 +45,19 @@ shaderd_status input_init(struct input *input, const shaderd_client *client,
 {
     input->request = request;
     input->allocation = NULL;
-    if ((input->complaint = misuse(client, request)))
+    shaderd_status status = request_check(client, request, &input->complaint);
+    if (status != SHADERD_OK)
+        return status;
+    if (request->module && module_head(request->module)->client != client) {
+        input->complaint = "the module was not opened on this client";
         return SHADERD_INVALID_ARGUMENT;
+    }
 
     shaderd_module *module = request->module;
     input->query.source = module ? module->code : request->code;
     input->query.source_bytes = module ? module->size_bytes : request->size_bytes;
     input->query.source_memo = module ? &module->memo : NULL;
-    shaderd_status status =
-        input_check_code(input->query.source, input->query.source_bytes, &input->complaint);
-    return status == SHADERD_OK ? take_options(input) : status;
+    return take_options(input);
 }
 
 void input_finish(struct input *input)

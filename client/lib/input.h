@@ -22,8 +22,6 @@ shaderd_status input_init(struct input *input, const shaderd_client *client,
                           const shaderd_request *request);
 void input_finish(struct input *input);
 
-shaderd_status input_check_code(const void *code, size_t size_bytes, const char **complaint);
-
 /* Fills in *result on CACHE_HIT. */
 enum cache_lookup input_look_up(struct input *input, shaderd_client *client,
                                 shaderd_result *result);

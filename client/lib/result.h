@@ -1,7 +1,8 @@
-/* Making results, and the thread's last error. */
+/* Making results. */
 #ifndef CLIENT_LIB_RESULT_H
 #define CLIENT_LIB_RESULT_H
 
+#include "base/error.h"
 #include "cache/query.h"
 #include "shaderd.h"
 
@@ -21,10 +22,5 @@ static inline void result_take_view(shaderd_result *result, const struct cache_v
 
 /* Copies the message. NULL stands for the status's own phrase. */
 shaderd_result result_failure(shaderd_status status, const char *message);
-
-/* Both set the thread's last error, and return the status. */
-shaderd_status error_set(shaderd_status status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-shaderd_status error_set_phrase(shaderd_status status);
 
 #endif

@@ -1,7 +1,6 @@
 #include "compiler/job/arena.h"
 
 #include <stdalign.h>
-#include <stdlib.h>
 
 #ifdef __has_feature
 #if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
@@ -30,7 +29,7 @@ static size_t chunk_size(const struct arena *arena, size_t size_bytes)
 void *arena_allocate_chunk(struct arena *arena, size_t size_bytes)
 {
     size_t capacity = chunk_size(arena, size_bytes);
-    struct arena_chunk *chunk = malloc(sizeof *chunk + capacity);
+    struct arena_chunk *chunk = allocator_allocate(&arena->allocator, sizeof *chunk + capacity);
     if (!chunk) {
         arena->wanted_bytes = 0;
         return NULL;
@@ -65,7 +64,7 @@ void arena_finish(struct arena *arena)
 {
     for (struct arena_chunk *chunk = arena->chunks, *older; chunk; chunk = older) {
         older = chunk->older;
-        free(chunk);
+        allocator_release(arena->allocator, chunk);
     }
-    *arena = (struct arena){0};
+    *arena = (struct arena){.allocator = arena->allocator};
 }

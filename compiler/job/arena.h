@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "base/allocator.h"
+
 struct arena_chunk;
 
 /* All zero is an empty arena. */
@@ -12,9 +14,10 @@ struct arena {
     struct arena_chunk *chunks; /* Newest first. */
     size_t earlier_bytes;       /* Handed out from all but the newest chunk. */
     size_t wanted_bytes;        /* What an earlier use needed, so that one chunk can serve. */
+    shaderd_allocator allocator;
 };
 
-enum { ARENA_ALIGNMENT = 16 };
+enum { ARENA_ALIGNMENT = 8 };
 
 void *arena_allocate_chunk(struct arena *arena, size_t size_bytes);
 

@@ -8,6 +8,7 @@ void job_begin(struct job *job)
     arena_reset(&job->lasting);
     arena_reset(&job->scratch);
     job->peak_bytes = 0;
+    job->out_of_stack = false;
     job->status = SHADERD_OK;
     job->message[0] = '\0';
 }
@@ -18,6 +19,7 @@ void job_end_step(struct job *job)
     if (used_bytes > job->peak_bytes)
         job->peak_bytes = used_bytes;
     arena_reset(&job->scratch);
+    job_check_stop(job);
 }
 
 static void keep_printable(char *text)
@@ -36,6 +38,12 @@ void job_fail(struct job *job, shaderd_status status, const char *format, ...)
     keep_printable(job->message);
     job->status = status;
     longjmp(job->failure, 1);
+}
+
+void job_fail_for_stack(struct job *job)
+{
+    job->out_of_stack = true;
+    job_fail(job, SHADERD_LIMIT_EXCEEDED, "the module nests too deeply for the stack");
 }
 
 void *vector_grow(struct job *job, const void *items, size_t *capacity, size_t item_bytes)

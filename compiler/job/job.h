@@ -4,6 +4,8 @@
 #define COMPILER_JOB_JOB_H
 
 #include <setjmp.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -20,6 +22,9 @@ struct job {
     struct arena lasting; /* The module and the output. */
     struct arena scratch; /* Emptied after each step of the pipeline. */
     size_t peak_bytes;
+    const atomic_bool *stop; /* NULL, or set by another thread to end the compile. */
+    uintptr_t stack_limit;   /* No frame that recurses may lie below it. 0: there is ample room. */
+    bool out_of_stack;       /* Why it failed, so that it can be run again on a larger one. */
     shaderd_status status;
     char message[JOB_MESSAGE_BYTES];
     jmp_buf failure;
@@ -37,6 +42,22 @@ void job_end_step(struct job *job);
 /* Replaces what is not printable ASCII in the message, so it may quote the input. */
 _Noreturn void job_fail(struct job *job, shaderd_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
+
+/* Fails with SHADERD_CANCELLED if asked to. For loops that may run for milliseconds. */
+static inline void job_check_stop(struct job *job)
+{
+    if (unlikely(job->stop && atomic_load_explicit(job->stop, memory_order_relaxed)))
+        job_fail(job, SHADERD_CANCELLED, "the compile was stopped");
+}
+
+_Noreturn void job_fail_for_stack(struct job *job) __attribute__((cold));
+
+/* Every cycle of calls whose depth the input decides passes through this. */
+static always_inline void job_check_stack(struct job *job)
+{
+    if (unlikely((uintptr_t)__builtin_frame_address(0) < job->stack_limit))
+        job_fail_for_stack(job);
+}
 
 static inline void *job_allocate_in(struct job *job, struct arena *arena, size_t size_bytes)
 {

@@ -1,25 +1,47 @@
-/* What a compile can be asked to do. Part of shaderd.h. */
+/* What a compile can be asked to do. Part of shaderd.h and shaderd_compiler.h. The
+ * command line, its help and the protocol all take their names and numbers from these lists. */
 #ifndef SHADERD_COMPILE_H
 #define SHADERD_COMPILE_H
 
 #define SHADERD_MAX_MODULE_BYTES (64u << 20)
 
+/* The outputs: enumerator, number, shaderctl's word, its files' extension, whether it is text, and
+ * what it is. */
+#define SHADERD_EMIT_LIST(X)                                                                       \
+    X(IR, 0, "ir", "ir", 0, "serialized IR, for shaderd_ir.h")                                     \
+    X(TEXT, 1, "text", "txt", 1, "the IR as text")                                                 \
+    X(DOT, 2, "dot", "dot", 1, "the control flow as a Graphviz graph")                             \
+    X(SPIRV, 3, "spirv", "spv", 0, "SPIR-V in this machine's byte order")                          \
+    X(REFLECT, 4, "reflect-structs", "reflect", 0, "reflection as structs that are read in place") \
+    X(REFLECT_JSON, 5, "reflect", "json", 1, "reflection as JSON")
+
+/* SHADERD_EMIT_IR, SHADERD_EMIT_TEXT and so on. */
 typedef enum shaderd_emit {
-    SHADERD_EMIT_IR = 0,           /* Serialized IR; walk it with shaderd_ir.h. */
-    SHADERD_EMIT_TEXT = 1,         /* The IR as text. */
-    SHADERD_EMIT_DOT = 2,          /* The control flow as a Graphviz graph. */
-    SHADERD_EMIT_SPIRV = 3,        /* SPIR-V in this machine's byte order. */
-    SHADERD_EMIT_REFLECT = 4,      /* Reflection as plain structs, read in place. */
-    SHADERD_EMIT_REFLECT_JSON = 5, /* The same reflection as JSON. */
+#define SHADERD_EMIT_ENUMERATOR(id, number, word, extension, is_text, what)                        \
+    SHADERD_EMIT_##id = (number),
+    SHADERD_EMIT_LIST(SHADERD_EMIT_ENUMERATOR)
+#undef SHADERD_EMIT_ENUMERATOR
 } shaderd_emit;
 
+/* The flags that are options of shaderctl: enumerator, bit, option, job. */
+#define SHADERD_SWITCH_LIST(X)                                                                     \
+    X(OPTIMIZE, 0, "optimize", "Optimize")                                                         \
+    X(STRIP, 1, "strip", "Drop what only debuggers need")                                          \
+    X(FREEZE_SPECS, 2, "freeze-specs", "Fix the constants given no value at their defaults")
+
+/* The flags that are words of its --lower. */
+#define SHADERD_LOWERING_LIST(X)                                                                   \
+    X(LOWER_SWITCH, 3, "switch", "turn switches into ifs")                                         \
+    X(LOWER_CONTINUE, 4, "continue", "move continuing lists into their loops' bodies")             \
+    X(LOWER_PHIS, 5, "phis", "turn phis into local variables")
+
+#define SHADERD_FLAG_LIST(X) SHADERD_SWITCH_LIST(X) SHADERD_LOWERING_LIST(X)
+
+/* SHADERD_OPTIMIZE, SHADERD_STRIP and so on. */
 typedef enum shaderd_flag {
-    SHADERD_OPTIMIZE = 1 << 0,
-    SHADERD_STRIP = 1 << 1,        /* Drop what only debuggers need. */
-    SHADERD_FREEZE_SPECS = 1 << 2, /* Fix the constants given no value at their defaults. */
-    SHADERD_LOWER_SWITCH = 1 << 3,
-    SHADERD_LOWER_CONTINUE = 1 << 4,
-    SHADERD_LOWER_PHIS = 1 << 5,
+#define SHADERD_FLAG_ENUMERATOR(id, bit, word, job) SHADERD_##id = 1 << (bit),
+    SHADERD_FLAG_LIST(SHADERD_FLAG_ENUMERATOR)
+#undef SHADERD_FLAG_ENUMERATOR
 } shaderd_flag;
 
 /* The parts of SHADERD_OPTIMIZE, each of which can be switched off: enumerator, bit, name, job. */

@@ -58,7 +58,7 @@ def programs(tmp_path_factory):
     run(*compiler, f"-I{ROOT}/include", "-c", "-xc++", "-", "-o", folder / "o",
         input=CONNECT)
     run(*compiler, folder / "o", f"-L{BUILD}", "-lshaderd", "-o", folder / "shared")
-    run(*compiler, folder / "o", program("libshaderd.a"), "-lprotobuf-c", "-lzstd",
+    run(*compiler, folder / "o", program("libshaderd.a"), "-lprotobuf-c", "-lzstd", "-ljansson",
         "-o", folder / "static")
     return folder
 

@@ -22,8 +22,8 @@ def test_the_optimizer(tmp_path):
 
 def test_the_new_pass_compiles():
     (new_pass,) = [block for block in examples("c", "architecture.md") if "#include" in block]
-    run(find_tool("cc"), "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}", "-xc", "-",
-        input=new_pass)
+    run(find_tool("cc"), "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}", f"-I{ROOT}/include",
+        "-xc", "-", input=new_pass)
 
 
 def test_every_link_leads_to_a_page_and_a_heading():

@@ -2,15 +2,13 @@
 #ifndef TESTS_HARNESS_COMPILE_ARGUMENTS_H
 #define TESTS_HARNESS_COMPILE_ARGUMENTS_H
 
-#include <argp.h>
-
+#include "client/cli/request_arguments.h"
 #include "compiler/options.h"
 
-enum { MAX_SPEC_ARGUMENTS = 256 };
-
 struct compile_arguments {
-    struct options options; /* Points into `specs` and into argv. */
-    struct spec_value specs[MAX_SPEC_ARGUMENTS];
+    struct request_arguments parsed;
+    struct options options; /* The same, as the compiler takes them. */
+    struct spec_value specs[OPTIONS_MAX_SPECS];
     const char *extension; /* For files of the chosen output. */
 };
 

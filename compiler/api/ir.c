@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "client/lib/result.h"
+#include "base/error.h"
 #include "formats/ir/blob.h"
 
 shaderd_status shaderd_ir_check(const void *data, size_t size_bytes, const shaderd_ir **ir)

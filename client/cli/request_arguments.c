@@ -1,0 +1,107 @@
+#include "client/cli/request_arguments.h"
+
+#include <string.h>
+
+#include "client/cli/cli.h"
+#include "client/cli/keywords.h"
+
+enum {
+    OPTION_EMIT = 0x300,
+    OPTION_ENTRY,
+    OPTION_SPEC,
+    OPTION_LOWER,
+    OPTION_DISABLE_PASS,
+    OPTION_FIRST_FLAG, /* Plus the number of the flag's bit. */
+    OPTION_LAST_FLAG = OPTION_FIRST_FLAG + 31,
+};
+
+#define SWITCH_OPTION(id, bit, word, job)                                                          \
+    {word, SHADERD_##id == SHADERD_OPTIMIZE ? 'O' : OPTION_FIRST_FLAG + (bit), NULL, 0, job, 0},
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "What to make:", 1},
+    {"emit", OPTION_EMIT, "KIND", 0, "The output; ir by default", 0},
+    {"entry", OPTION_ENTRY, "NAME[:STAGE]", 0, "Keep one entry point and what it reaches", 0},
+    {"spec", OPTION_SPEC, "ID_OR_NAME=VALUE", 0,
+     "Set a constant: true, -3, 0.5, or 0x and its bits", 0},
+    {"disable-pass", OPTION_DISABLE_PASS, "NAME,...", 0, "Leave these passes out of -O", 0},
+    {"lower", OPTION_LOWER, "WHAT,...", 0, "Replace these constructs with simpler ones", 0},
+    SHADERD_SWITCH_LIST(SWITCH_OPTION){0},
+};
+
+#define OUTPUT_ROW(id, number, word, extension, is_text, what) [number] = {extension, is_text},
+static const struct {
+    const char *extension;
+    bool is_text;
+} outputs[] = {SHADERD_EMIT_LIST(OUTPUT_ROW)};
+
+const char *emit_extension(shaderd_emit emit)
+{
+    return outputs[emit].extension;
+}
+
+bool emit_is_text(shaderd_emit emit)
+{
+    return outputs[emit].is_text;
+}
+
+const char *nonempty(const char *argument, const char *option)
+{
+    if (!*argument)
+        usage_error("%s is empty", option);
+    return argument;
+}
+
+/* Rust-GPU's entry points have names like sky::main, so a double colon starts no stage. */
+static void parse_entry(shaderd_request *request, char *text)
+{
+    char *colon = strrchr(text, ':');
+    request->entry_stage = SHADERD_STAGE_ANY;
+    if (colon && (colon == text || colon[-1] != ':')) {
+        request->entry_stage = parse_stage(colon + 1);
+        *colon = '\0';
+    }
+    if (!*text)
+        usage_error("--entry needs the entry point's name");
+    request->entry_name = text;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct request_arguments *arguments = state->input;
+    shaderd_request *request = &arguments->request;
+    switch (key) {
+    case OPTION_EMIT:
+        request->emit = parse_emit(argument);
+        break;
+    case OPTION_ENTRY:
+        parse_entry(request, argument);
+        break;
+    case OPTION_SPEC:
+        spec_list_parse(&arguments->specs, nonempty(argument, "--spec"), "--spec");
+        request->spec_texts = arguments->specs.items;
+        request->spec_text_count = arguments->specs.count;
+        break;
+    case OPTION_DISABLE_PASS:
+        request->disabled_passes |= parse_passes(argument);
+        break;
+    case OPTION_LOWER:
+        request->flags |= parse_lowerings(argument);
+        break;
+    case 'O':
+        request->flags |= SHADERD_OPTIMIZE;
+        break;
+    case OPTION_FIRST_FLAG ... OPTION_LAST_FLAG:
+        request->flags |= 1u << (key - OPTION_FIRST_FLAG);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+const struct argp request_parser = {
+    .options = options,
+    .parser = parse_option,
+    .doc = "\v" EMITS_HELP "\n\n" LOWERINGS_HELP "\n\n" PASSES_HELP,
+};
