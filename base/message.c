@@ -1,5 +1,6 @@
 #include "base/message.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,6 +14,21 @@ const char *status_phrase(shaderd_status status)
         SHADERD_STATUS_LIST(STATUS_CASE)
     }
     return "unknown status";
+}
+
+/* Characters that show nothing, but reorder, break or hide the text around them. The joiners, which
+ * some scripts need, are not among them. */
+static bool is_invisible_control(uint32_t code)
+{
+    static const uint32_t ranges[][2] = {
+        {0x061c, 0x061c}, {0x200b, 0x200b}, {0x200e, 0x200f}, {0x2028, 0x202e},
+        {0x2060, 0x206f}, {0xfeff, 0xfeff}, {0xfff9, 0xfffb}, {0xe0000, 0xe007f},
+    };
+    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++) {
+        if (code >= ranges[i][0] && code <= ranges[i][1])
+            return true;
+    }
+    return false;
 }
 
 size_t message_printable_length(const char *start)
@@ -30,7 +46,8 @@ size_t message_printable_length(const char *start)
         code = code << 6 | (text[i] & 0x3f);
     }
     static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
+    bool is_character = code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11;
+    return is_character && !is_invisible_control(code) ? length : 0;
 }
 
 char *message_clean(char *text)

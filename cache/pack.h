@@ -9,6 +9,19 @@
 
 #include "cache/store.h"
 
+struct pack_writer;
+
+/* Returns NULL when out of memory. */
+struct pack_writer *pack_writer_create(void);
+void pack_writer_free(struct pack_writer *writer);
+
+/* Adds a request, with canonical options, for an import to repeat. Copies both. */
+void pack_writer_add_request(struct pack_writer *writer, const void *source, size_t source_bytes,
+                             const void *options, size_t options_bytes);
+
+/* Gives the pack's bytes, which the writer owns. False if memory ran out at any point. */
+bool pack_writer_finish(struct pack_writer *writer, const void **bytes, size_t *size_bytes);
+
 /* Writes the pack of a store at the descriptor's offset. Returns 0 or an errno value. */
 int pack_write(struct cache_store *store, int descriptor, uint64_t *entry_count);
 

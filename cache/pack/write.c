@@ -1,6 +1,8 @@
 #include "cache/pack.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -9,7 +11,9 @@
 #define COMPRESSION_LEVEL 6
 
 struct pack_writer {
-    int descriptor;
+    FILE *stream;
+    char *bytes;
+    size_t size_bytes;
     ZSTD_CCtx *compressor;
     uint64_t entry_count;
     int error;
@@ -17,13 +21,8 @@ struct pack_writer {
 
 static void write_bytes(struct pack_writer *writer, const void *data, size_t size_bytes)
 {
-    for (size_t done = 0; !writer->error && done < size_bytes;) {
-        ssize_t written = write(writer->descriptor, (const char *)data + done, size_bytes - done);
-        if (written > 0)
-            done += (size_t)written;
-        else if (written == 0 || errno != EINTR)
-            writer->error = written ? errno : ENOSPC;
-    }
+    if (fwrite(data, 1, size_bytes, writer->stream) != size_bytes)
+        writer->error = ENOMEM;
 }
 
 static void compress(struct pack_writer *writer, const void *data, size_t size_bytes,
@@ -59,23 +58,62 @@ static bool write_entry(void *context, const struct cache_query *entry, bool new
     return !writer->error;
 }
 
+struct pack_writer *pack_writer_create(void)
+{
+    struct pack_writer *writer = calloc(1, sizeof *writer);
+    if (!writer || !(writer->compressor = ZSTD_createCCtx()) ||
+        !(writer->stream = open_memstream(&writer->bytes, &writer->size_bytes))) {
+        pack_writer_free(writer);
+        return NULL;
+    }
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_windowLog, PACK_WINDOW_LOG);
+    /* The shaders of one game repeat long stretches of each other. */
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_enableLongDistanceMatching, 1);
+    struct pack_header header = {PACK_MAGIC, htole32(PACK_VERSION)};
+    write_bytes(writer, &header, sizeof header);
+    return writer;
+}
+
+void pack_writer_free(struct pack_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->stream)
+        fclose(writer->stream);
+    ZSTD_freeCCtx(writer->compressor);
+    free(writer->bytes);
+    free(writer);
+}
+
+void pack_writer_add_request(struct pack_writer *writer, const void *source, size_t source_bytes,
+                             const void *options, size_t options_bytes)
+{
+    write_item(writer, PACK_SOURCE, source, source_bytes);
+    write_item(writer, PACK_OPTIONS, options, options_bytes);
+}
+
+bool pack_writer_finish(struct pack_writer *writer, const void **bytes, size_t *size_bytes)
+{
+    write_item(writer, PACK_END, "", 0);
+    bool whole = fflush(writer->stream) == 0 && !writer->error;
+    *bytes = writer->bytes;
+    *size_bytes = writer->size_bytes;
+    return whole;
+}
+
 int pack_write(struct cache_store *store, int descriptor, uint64_t *entry_count)
 {
-    struct pack_writer writer = {.descriptor = descriptor, .compressor = ZSTD_createCCtx()};
-    if (!writer.compressor)
-        return ENOMEM;
-    ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_checksumFlag, 1);
-    ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_windowLog, PACK_WINDOW_LOG);
-    /* The shaders of one game repeat long stretches of each other. */
-    ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_enableLongDistanceMatching, 1);
-
-    struct pack_header header = {PACK_MAGIC, htole32(PACK_VERSION)};
-    write_bytes(&writer, &header, sizeof header);
-    if (!cache_store_visit(store, write_entry, &writer) && !writer.error)
-        writer.error = ENOMEM;
-    write_item(&writer, PACK_END, "", 0);
-    ZSTD_freeCCtx(writer.compressor);
-    *entry_count = writer.entry_count;
-    return writer.error;
+    struct pack_writer *writer = pack_writer_create();
+    const void *bytes;
+    size_t size_bytes;
+    int error = ENOMEM;
+    if (writer && cache_store_visit(store, write_entry, writer) &&
+        pack_writer_finish(writer, &bytes, &size_bytes)) {
+        *entry_count = writer->entry_count;
+        error = write(descriptor, bytes, size_bytes) == (ssize_t)size_bytes ? 0 : ENOSPC;
+    }
+    pack_writer_free(writer);
+    return error;
 }

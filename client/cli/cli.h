@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "client/cli/files.h"
 #include "shaderd.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -57,19 +58,5 @@ char *format_string(const char *format, ...) PRINTF_LIKE(1);
 
 /* Makes room for one more item in an array that only this function has sized. */
 void *grow(void *items, size_t count, size_t item_size);
-
-/* ---- files.c: each returns 0 or an errno value, and takes "-" for the standard stream ---- */
-
-struct contents {
-    char *bytes; /* Followed by a NUL. The caller frees it, unless reading failed. */
-    size_t size_bytes;
-};
-
-/* Gives EFBIG for more than `limit_bytes`. */
-int read_file(const char *path, size_t limit_bytes, struct contents *out);
-
-/* A regular file is replaced whole or not at all. */
-int write_file(const char *path, const void *data, size_t size_bytes);
-int make_parent_folders(const char *path);
 
 #endif

@@ -8,7 +8,7 @@ enum { OPTION_SOCKET = 0x100, OPTION_NO_START, OPTION_TIMEOUT };
 static const struct argp_option options[] = {
     {"socket", OPTION_SOCKET, "PATH", 0, "The daemon's socket, in place of $SHADERD_SOCKET", 0},
     {"no-start", OPTION_NO_START, NULL, 0, "Start no daemon if none is running", 0},
-    {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "The longest wait for one answer", 0},
+    {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "The longest wait for one answer, or for a pipe", 0},
     {0},
 };
 
@@ -30,6 +30,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         config->flags |= SHADERD_NO_AUTOSTART;
     else if (key == OPTION_TIMEOUT)
         config->timeout_ms = parse_timeout_ms(argument);
+    else if (key == ARGP_KEY_SUCCESS)
+        set_pipe_timeout(config->timeout_ms);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;

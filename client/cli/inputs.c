@@ -46,19 +46,13 @@ static char *stem_of(const char *name)
 
 static void add(struct input_list *list, const char *path, const char *name, const char *problem)
 {
+    protect_input(path);
     list->items = grow(list->items, list->count, sizeof *list->items);
     list->items[list->count++] = (struct input){
         .path = checked(strdup(path)),
         .stem = stem_of(name),
         .problem = problem ? checked(strdup(problem)) : NULL,
     };
-}
-
-bool same_file(const char *path, const char *other_path)
-{
-    struct stat one, other;
-    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
 }
 
 static int compare_entries(const FTSENT **left, const FTSENT **right)

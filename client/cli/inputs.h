@@ -25,6 +25,4 @@ void input_list_reject_clashes(struct input_list *list);
 
 void input_list_finish(struct input_list *list);
 
-bool same_file(const char *path, const char *other_path);
-
 #endif

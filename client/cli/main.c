@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/standard_output.h"
 #include "client/cli/cli.h"
 
 /* Name, arguments, job. */
@@ -58,6 +59,7 @@ static const struct argp parser = {
 
 int main(int argc, char **argv)
 {
+    check_standard_output_at_exit();
     argp_err_exit_status = EXIT_USAGE;
     shaderd_config config = {0};
     int first;
@@ -68,11 +70,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[first], commands[i].name) != 0)
             continue;
         argv[first] = (char *)commands[i].title; /* argp names the program by it. */
-        int status = commands[i].run(argc - first, argv + first, &config);
-        if (fflush(stdout) == 0 && !ferror(stdout))
-            return status;
-        report("standard output: %m");
-        return EXIT_FAILED;
+        return commands[i].run(argc - first, argv + first, &config);
     }
     usage_error("there is no command \"%s\"; see shaderctl --help", argv[first]);
 }

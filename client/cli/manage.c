@@ -4,6 +4,8 @@
 
 #include "client/cli/cli.h"
 
+enum { OPTION_ALL = 0x200 };
+
 /* An export is one answer, and may hold a whole game's shaders. */
 enum { EXPORT_TIMEOUT_MS = 60 * 60 * 1000 };
 
@@ -34,10 +36,43 @@ static const char *parse_pack_path(int argc, char **argv, const char *doc, shade
     return parse_one_argument(&parser, argc, argv, config);
 }
 
+struct export_arguments {
+    shaderd_config *config;
+    bool all;
+};
+
+static error_t parse_export_option(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    struct export_arguments *arguments = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = arguments->config;
+    else if (key == OPTION_ALL)
+        arguments->all = true;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
 int command_export(int argc, char **argv, shaderd_config *config)
 {
-    const char *path =
-        parse_pack_path(argc, argv, "Write the cache's sources and options to one file.", config);
+    static const struct argp_option options[] = {
+        {"all", OPTION_ALL, NULL, 0, "Confirm that every program's shaders are wanted", 0},
+        {0},
+    };
+    const struct argp parser = {
+        .options = options,
+        .parser = parse_export_option,
+        .args_doc = "PACK",
+        .doc = "Write every source and its options in the cache to one file, to move the cache.",
+        .children = connection_options,
+    };
+    struct export_arguments arguments = {.config = config};
+    const char *path = parse_one_argument(&parser, argc, argv, &arguments);
+    if (!arguments.all)
+        usage_error("export writes the shaders of every program that used this cache, with any "
+                    "source text in them; give --all for that. For one program's shaders, use "
+                    "`shaderctl run --record PACK` or `shaderctl pack`");
     shaderd_client *client = open_client(config);
     shaderd_pack_summary summary;
     uint32_t timeout_ms = config->timeout_ms ? config->timeout_ms : EXPORT_TIMEOUT_MS;

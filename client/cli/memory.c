@@ -1,4 +1,5 @@
 /* Allocation that succeeds or ends the program. */
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@ void *checked(void *allocation)
 {
     if (allocation)
         return allocation;
-    fputs("shaderctl: out of memory\n", stderr);
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
     exit(EXIT_FAILED);
 }
 

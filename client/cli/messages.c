@@ -1,4 +1,5 @@
 /* Standard error: complaints, and the progress bar that they must not run into. */
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ __attribute__((format(printf, 1, 0))) static void report_list(const char *format
     char *line;
     message_clean(checked(vasprintf(&line, format, arguments) < 0 ? NULL : line));
     progress_erase();
-    fprintf(stderr, "shaderctl: %s\n", line);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, line);
     free(line);
 }
 

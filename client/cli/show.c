@@ -19,14 +19,14 @@ int command_show(int argc, char **argv, shaderd_config *config)
     struct contents file;
     int error = read_file(path, INT32_MAX, &file);
     if (error) {
-        report("%s: %s", path, strerror(error));
+        report("%s: %s", path, file_error_text(error));
         return EXIT_FAILED;
     }
     const shaderd_ir *ir;
     shaderd_status status = shaderd_ir_check(file.bytes, file.size_bytes, &ir);
     if (status == SHADERD_OK)
         status = shaderd_ir_print(ir, SHADERD_EMIT_TEXT, write_out, stdout);
-    if (status != SHADERD_OK && status != SHADERD_IO_ERROR) /* main() reports standard output. */
+    if (status != SHADERD_OK && status != SHADERD_IO_ERROR) /* That is reported on exit. */
         report("%s: %s", path, shaderd_last_error());
     free(file.bytes);
     return status == SHADERD_OK ? EXIT_OK : EXIT_FAILED;

@@ -90,7 +90,9 @@ static char *read_text(const char *path)
     struct contents file;
     int error = read_file(path, MAX_VARIANTS_BYTES, &file);
     if (error)
-        usage_error("%s: %s", path, error == EFBIG ? "over the limit of 16 MiB" : strerror(error));
+        usage_error("%s: %s", path,
+                    error == EFBIG ? "over the limit of 16 MiB" : file_error_text(error));
+    protect_input(path);
 
     /* The C library has UCS-2 built in, while UTF-16 is a module that it would have to load. */
     bool little = strncmp(file.bytes, "\xff\xfe", 2) == 0;

@@ -60,7 +60,7 @@ static void print_json(const shaderd_stats *stats)
     json_object_set_new(object, #name, checked(json_label(stats->name)));
     SHADERD_COUNTER_LIST(ADD_COUNTER)
     SHADERD_LABEL_LIST(ADD_LABEL)
-    json_dumpf(object, stdout, JSON_INDENT(2));
+    json_dumpf(object, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     putchar('\n');
     json_decref(object);
 }

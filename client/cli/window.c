@@ -46,7 +46,7 @@ static char *load_input(const struct input *input, struct contents *code)
     if (error == EFBIG)
         return format_string("the module is over the limit of %u MiB",
                              SHADERD_MAX_MODULE_BYTES >> 20);
-    return error ? format_string("%s", strerror(error)) : NULL;
+    return error ? format_string("%s", file_error_text(error)) : NULL;
 }
 
 static char *open_module(struct queue *queue, struct item *item)
@@ -121,33 +121,21 @@ static void collect_results(struct queue *queue)
     }
 }
 
-static bool write_result(const struct item *item, const char *path, bool make_folders)
-{
-    if (strcmp(path, "-") == 0)
-        progress_erase();
-    int error = write_file(path, item->result.data, item->result.size_bytes);
-    if (error == ENOENT && make_folders && (error = make_parent_folders(path)) == 0)
-        error = write_file(path, item->result.data, item->result.size_bytes);
-    if (error)
-        report("%s: cannot write %s: %s", item->input->path, path, strerror(error));
-    return !error;
-}
-
 static bool deliver(const struct plan *plan, const struct item *item)
 {
+    const shaderd_result *result = &item->result;
     if (!plan->out_dir)
-        return !plan->output_path || write_result(item, plan->output_path, false);
+        return !plan->output_path ||
+               write_output(item->input->path, plan->output_path, FOLDER_MUST_EXIST, result->data,
+                            result->size_bytes);
 
     char number[24] = "";
     if (item->variant)
         snprintf(number, sizeof number, ".%td", item->variant - plan->variants.items + 1);
     char *path =
         format_string("%s/%s%s.%s", plan->out_dir, item->input->stem, number, plan->extension);
-    bool written = false;
-    if (plan->request.emit == SHADERD_EMIT_SPIRV && same_file(path, item->input->path))
-        report("%s: its output would replace it; choose another --out-dir", item->input->path);
-    else
-        written = write_result(item, path, true);
+    bool written =
+        write_output(item->input->path, path, MAKE_FOLDERS, result->data, result->size_bytes);
     free(path);
     return written;
 }

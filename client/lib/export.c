@@ -1,13 +1,12 @@
 /* Saves the pack that the daemon makes of its cache. */
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/lib/client.h"
+#include "client/lib/output_file.h"
 #include "client/lib/result.h"
 
 struct received_pack {
@@ -28,28 +27,35 @@ static shaderd_status take_pack(shaderd_client *client, struct reply *reply, voi
     return SHADERD_OK;
 }
 
-static shaderd_status write_failure(void)
+/* Fetches the pack, and writes it to `path`, or without one to the descriptor. */
+static shaderd_status export_pack(shaderd_client *client, const char *path, int descriptor,
+                                  uint32_t timeout_ms, shaderd_pack_summary *summary)
 {
-    return error_set(SHADERD_IO_ERROR, "cannot write the pack: %s", strerrordesc_np(errno));
+    Shaderd__Empty empty = SHADERD__EMPTY__INIT;
+    Shaderd__Request request = SHADERD__REQUEST__INIT;
+    request.body_case = SHADERD__REQUEST__BODY_EXPORT_PACK;
+    request.export_pack = &empty;
+    struct received_pack pack = {.descriptor = -1};
+    shaderd_status status = client_call(client, &request, timeout_ms, take_pack, &pack);
+    if (status != SHADERD_OK)
+        return status;
+
+    size_t size_bytes = (size_t)lseek(pack.descriptor, 0, SEEK_END);
+    void *bytes = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, pack.descriptor, 0);
+    int error = bytes == MAP_FAILED ? errno
+                : path              ? output_file_write_durably(path, bytes, size_bytes)
+                                    : output_write_all(descriptor, bytes, size_bytes);
+    if (bytes != MAP_FAILED)
+        munmap(bytes, size_bytes);
+    close(pack.descriptor);
+    if (error)
+        return error_set(SHADERD_IO_ERROR, "cannot write the pack: %s", strerrordesc_np(error));
+    if (summary)
+        summary->entries = pack.entries;
+    return SHADERD_OK;
 }
 
-static shaderd_status copy_file(int from, int to)
-{
-    char buffer[16 << 10];
-    for (off_t offset = 0;;) {
-        ssize_t size = pread(from, buffer, sizeof buffer, offset);
-        if (size == 0)
-            return SHADERD_OK;
-        if (size > 0)
-            size = write(to, buffer, (size_t)size);
-        if (size > 0)
-            offset += size;
-        else if (errno != EINTR)
-            return write_failure();
-    }
-}
-
-/* A pipe could raise SIGPIPE or block for ever, and a device must not be replaced. */
+/* A pipe could raise SIGPIPE or block for ever. */
 static shaderd_status refuse_irregular(void)
 {
     return error_set(SHADERD_INVALID_ARGUMENT, "a pack can only be written to a regular file");
@@ -63,43 +69,7 @@ shaderd_status shaderd_pack_export_fd(shaderd_client *client, int descriptor, ui
         *summary = (shaderd_pack_summary){0};
     if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode))
         return refuse_irregular();
-
-    Shaderd__Empty empty = SHADERD__EMPTY__INIT;
-    Shaderd__Request request = SHADERD__REQUEST__INIT;
-    request.body_case = SHADERD__REQUEST__BODY_EXPORT_PACK;
-    request.export_pack = &empty;
-    struct received_pack pack = {.descriptor = -1};
-    shaderd_status status = client_call(client, &request, timeout_ms, take_pack, &pack);
-    if (status != SHADERD_OK)
-        return status;
-    status = copy_file(pack.descriptor, descriptor);
-    close(pack.descriptor);
-    if (summary && status == SHADERD_OK)
-        summary->entries = pack.entries;
-    return status;
-}
-
-static shaderd_status export_and_rename(shaderd_client *client, const char *path,
-                                        uint32_t timeout_ms, shaderd_pack_summary *summary)
-{
-    const char *slash = strrchr(path, '/');
-    char *draft;
-    if (asprintf(&draft, "%.*s.shaderd-pack-%08x", slash ? (int)(slash + 1 - path) : 0, path,
-                 arc4random()) < 0)
-        return error_set_phrase(SHADERD_OUT_OF_MEMORY);
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    shaderd_status status = descriptor < 0
-                                ? write_failure()
-                                : shaderd_pack_export_fd(client, descriptor, timeout_ms, summary);
-    if (status == SHADERD_OK && (fsync(descriptor) != 0 || rename(draft, path) != 0))
-        status = write_failure();
-    if (descriptor >= 0) {
-        close(descriptor);
-        if (status != SHADERD_OK)
-            unlink(draft);
-    }
-    free(draft);
-    return status;
+    return export_pack(client, NULL, descriptor, timeout_ms, summary);
 }
 
 shaderd_status shaderd_pack_export(shaderd_client *client, const char *path, uint32_t timeout_ms,
@@ -112,8 +82,5 @@ shaderd_status shaderd_pack_export(shaderd_client *client, const char *path, uin
         return error_set(SHADERD_INVALID_ARGUMENT, "the path is NULL");
     if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
         return refuse_irregular();
-    char *target = realpath(path, NULL); /* A link stays a link. */
-    shaderd_status status = export_and_rename(client, target ? target : path, timeout_ms, summary);
-    free(target);
-    return status;
+    return export_pack(client, path, -1, timeout_ms, summary);
 }

@@ -14,7 +14,7 @@ def pack(daemon, tmp_path):
     ask(daemon, modules)
     for flags in FLAG_SETS:
         daemon.compile(modules[0], *flags)
-    daemon.ctl("export", tmp_path / "game.pack")
+    daemon.ctl("export", "--all", tmp_path / "game.pack")
     return tmp_path / "game.pack"
 
 
@@ -35,7 +35,7 @@ def test_an_empty_cache_and_colliding_modules_make_packs(daemon, start_daemon, t
     for modules in [], colliding_modules(tmp_path):
         for module in modules:
             daemon.compile(module)
-        daemon.ctl("export", tmp_path / "pack")
+        daemon.ctl("export", "--all", tmp_path / "pack")
         other.ctl("import", tmp_path / "pack")
         assert other.stats()["entries"] == len(modules)
 
@@ -54,10 +54,10 @@ def test_a_bad_pack_is_refused_with_its_cause(daemon, pack):
 
 def test_a_failed_export_leaves_the_old_pack_and_nothing_else(daemon, pack, tmp_path):
     before = pack.read_bytes(), sorted(tmp_path.iterdir())
-    daemon.ctl("export", tmp_path / "absent" / "pack", status=1)
-    daemon.ctl("export", tmp_path / "modules", status=None)
+    daemon.ctl("export", "--all", tmp_path / "absent" / "pack", status=1)
+    daemon.ctl("export", "--all", tmp_path / "modules", status=None)
     daemon.stop()
-    daemon.ctl("export", pack, env={"SHADERD_DAEMON": "/bin/false"}, status=3)
+    daemon.ctl("export", "--all", pack, env={"SHADERD_DAEMON": "/bin/false"}, status=3)
     assert (pack.read_bytes(), sorted(tmp_path.iterdir())) == before
 
 
@@ -65,7 +65,7 @@ def test_a_failed_export_leaves_the_old_pack_and_nothing_else(daemon, pack, tmp_
 def test_the_corpus_travels_in_a_pack(daemon, start_daemon, tmp_path):
     modules = corpus()
     ask(daemon, modules)
-    daemon.ctl("export", tmp_path / "pack")
+    daemon.ctl("export", "--all", tmp_path / "pack")
     other = start_daemon()
     other.ctl("import", tmp_path / "pack")
     assert ask(other, modules).compiled == 0
@@ -82,4 +82,4 @@ def test_a_new_compiler_serves_no_old_result_and_loses_no_entry(script, tmp_path
 
     assert [compiled_by(identity) for identity in ("old", "new", "old", "new")] == [1, 1, 0, 0]
     assert daemon.stats()["entries"] == 2
-    assert "1 exported" in daemon.ctl("export", tmp_path / "pack").stderr
+    assert "1 exported" in daemon.ctl("export", "--all", tmp_path / "pack").stderr

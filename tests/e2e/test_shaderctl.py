@@ -188,6 +188,7 @@ def test_a_terminal_gets_a_progress_bar_and_no_binary(ctl, put):
     ("compile -o x --out-dir y a.spv", "either -o or --out-dir"),
     ("show", "name one FILE.ir"),
     ("export a b", "name one PACK"),
+    ("export game.pack", "give --all for that. For one program's shaders, use `shaderctl run"),
     ("stop now", "Too many arguments"),
     ("run", "name the command"),
 ])
@@ -197,7 +198,8 @@ def test_bad_usage(put, sandbox, arguments, message):
 
 
 @pytest.mark.parametrize("command", [
-    "compile a.spv", "compile a.spv a.spv", "stats", "clear", "stop", "export p", "run --strict id"
+    "compile a.spv", "compile a.spv a.spv", "stats", "clear", "stop", "export --all p",
+    "run --strict id"
 ])
 def test_no_daemon(put, command):
     done = shaderctl("--no-start", *command.split(), status=3)
@@ -219,7 +221,7 @@ def test_the_first_command_starts_a_daemon_and_stop_ends_it(put, sandbox):
 def test_clear_export_and_import(daemon, put):
     daemon.ctl("compile", "a.spv")
     daemon.ctl("compile", "-O", "a.spv")
-    assert daemon.ctl("export", "game.pack").stderr == "2 exported\n"
+    assert daemon.ctl("export", "--all", "game.pack").stderr == "2 exported\n"
     daemon.ctl("clear")
     assert daemon.ctl("compile", "a.spv").stderr == "1 compiled, 0 cached, 0 failed\n"
     assert daemon.ctl("import", "game.pack").stderr == "1 compiled, 1 cached, 0 failed\n"

@@ -110,7 +110,8 @@ def test_the_filter_permits_every_system_call_that_the_daemon_makes(activate, sa
     variants.write_text("".join(f"999={i}\n" for i in range(200)))
     for arguments in [
         ["compile", "-O", "--variants", variants, "--out-dir", tmp_path / "out", module],
-        ["export", tmp_path / "pack"], ["clear"], ["import", tmp_path / "pack"], ["stats"],
+        ["export", "--all", tmp_path / "pack"], ["clear"], ["import", tmp_path / "pack"],
+        ["stats"],
     ]:
         run(program("shaderctl"), *arguments)
     shutil.rmtree(sandbox / "cache")

@@ -14,6 +14,6 @@ def write_seeds(folder, daemon):
     for module in numbered_modules(folder.parent / "modules", 2, 200):
         daemon.compile(module)
         daemon.compile(module, "--emit", "spirv", "--spec", "1=2")
-    daemon.ctl("export", folder / "pack")
+    daemon.ctl("export", "--all", folder / "pack")
     (folder / "items").write_bytes(
         items((SOURCE, b"code"), (OPTIONS, b"\1"), (OPTIONS, b"\1" + bytes(31)), (END, b"")))

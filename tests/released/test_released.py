@@ -41,5 +41,5 @@ def test_the_cache_folder(release, daemon, start_daemon, tmp_path):
     shutil.copytree(release / "cache", daemon.cache_dir, dirs_exist_ok=True)
     stats = daemon.start().stats()
     assert (stats["entries"], stats["damaged"]) == (len(REQUESTS), 0)
-    daemon.ctl("export", tmp_path / "pack")
+    daemon.ctl("export", "--all", tmp_path / "pack")
     assert_pack_holds_the_requests(tmp_path / "pack", release, start_daemon())
