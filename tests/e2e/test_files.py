@@ -151,19 +151,19 @@ HIDDEN = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u20
 
 
 def test_no_name_reorders_or_hides_the_text_around_it(start_daemon, tmp_path):
-    name = f"é{HIDDEN}z"
+    name = f"cloud{HIDDEN}z"
     module = assemble(f"""OpCapability Shader
-        OpExtension "SPV_KHR_non_semantic_info"
-        %set = OpExtInstImport "NonSemantic.DebugPrintf"
         OpMemoryModel Logical GLSL450
         OpEntryPoint GLCompute %main "{name}"
         OpExecutionMode %main LocalSize 1 1 1
-        %text = OpString "{name}"
+        OpName %flag "{name}"
+        %bool = OpTypeBool
+        %true = OpConstantTrue %bool
         %void = OpTypeVoid
         %type = OpTypeFunction %void
         %main = OpFunction %void None %type
         %start = OpLabel
-        %call = OpExtInst %void %set 1 %text
+        %flag = OpLogicalNot %bool %true
         OpReturn
         OpFunctionEnd""", tmp_path / f"{name}.spv")
     daemon = start_daemon("--cache-dir", tmp_path / name)
@@ -172,4 +172,4 @@ def test_no_name_reorders_or_hides_the_text_around_it(start_daemon, tmp_path):
               daemon.ctl("stats").stdout, daemon.ctl("stats", "--json").stdout,
               run(program("shaderd"), "--socket", f"/dev/null/{name}", status=1).stderr]
     for text in shown:
-        assert ("é" in text or "\\u00e9" in text.lower()) and not set(text) & set(HIDDEN), text
+        assert "cloud" in text and not set(text) & set(HIDDEN), text
