@@ -33,10 +33,16 @@ struct options {
 /* Checks what can be checked without a module. On failure *message is a static string. */
 shaderd_status options_check(const struct options *options, const char **message);
 
+static inline bool options_optimize(const struct options *options)
+{
+    return options->flags & (SHADERD_OPTIMIZE | SHADERD_OPTIMIZE_SIZE);
+}
+
 /* Whether they ask for a variant, for which a prepared module saves work. */
 static inline bool options_specialize(const struct options *options)
 {
-    return options->spec_count > 0 || options->flags & SHADERD_FREEZE_SPECS;
+    return options->spec_count > 0 ||
+           options->flags & (SHADERD_FREEZE_SPECS | SHADERD_SPEC_DEFAULTS);
 }
 
 #define OPTIONS_EMIT_BIT(id, number, word, extension, is_text, what) | 1 << (number)

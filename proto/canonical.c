@@ -1,7 +1,8 @@
 /* The encoding, with little-endian numbers and NUL-terminated strings:
  *
  *     u8 version, u8 emit, u16 flags, u16 disabled passes, u16 entry stage, then items:
- *     u8 ITEM_ENTRY, string                      at most once, and first
+ *     u8 ITEM_HIGH_FLAGS, u16                    the upper half of the flags, unless that is 0
+ *     u8 ITEM_ENTRY, string                      at most once
  *     u8 kind, u32 id | string, u64 bits | string   a specialization value
  */
 #include "proto/canonical.h"
@@ -11,11 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VERSION = 1, HEADER_BYTES = 8, PLAIN_SPEC_BYTES = 13 };
-enum { ITEM_HAS_NAME = 1, ITEM_HAS_TEXT = 2, ITEM_ENTRY = 4 };
+enum { VERSION = 1, HEADER_BYTES = 8, HIGH_FLAGS_BYTES = 3, PLAIN_SPEC_BYTES = 13 };
+enum { ITEM_HAS_NAME = 1, ITEM_HAS_TEXT = 2, ITEM_ENTRY = 4, ITEM_HIGH_FLAGS = 5 };
 
-_Static_assert((OPTIONS_KNOWN_FLAGS | OPTIONS_KNOWN_PASSES | OPTIONS_KNOWN_STAGES) <= UINT16_MAX,
-               "each takes a u16");
+_Static_assert((OPTIONS_KNOWN_PASSES | OPTIONS_KNOWN_STAGES) <= UINT16_MAX, "each takes a u16");
 
 shaderd_status canonical_check(const struct options *options, const char **message)
 {
@@ -28,7 +28,8 @@ shaderd_status canonical_check(const struct options *options, const char **messa
 
 size_t canonical_bound(const struct options *options)
 {
-    size_t size = HEADER_BYTES + (options->entry_name ? strlen(options->entry_name) + 2 : 0);
+    size_t size = HEADER_BYTES + (options->flags >> 16 ? HIGH_FLAGS_BYTES : 0) +
+                  (options->entry_name ? strlen(options->entry_name) + 2 : 0);
     for (size_t i = 0; i < options->spec_count; i++) {
         const struct spec_value *spec = &options->specs[i];
         size += 1 + (spec->name ? strlen(spec->name) + 1 : sizeof spec->id) +
@@ -80,12 +81,14 @@ static uint8_t *insert_plain_spec(uint8_t *run, uint8_t *end, const struct spec_
 
 size_t canonical_encode(const struct options *options, void *out)
 {
-    uint64_t passes = options->flags & SHADERD_OPTIMIZE ? options->disabled_passes : 0;
-    uint8_t *end =
-        put_number(out,
-                   VERSION | (uint64_t)options->emit << 8 | (uint64_t)options->flags << 16 |
-                       passes << 32 | (uint64_t)options->entry_stage << 48,
-                   HEADER_BYTES);
+    uint64_t passes = options_optimize(options) ? options->disabled_passes : 0;
+    uint8_t *end = put_number(out,
+                              VERSION | (uint64_t)options->emit << 8 |
+                                  (uint64_t)(options->flags & UINT16_MAX) << 16 | passes << 32 |
+                                  (uint64_t)options->entry_stage << 48,
+                              HEADER_BYTES);
+    if (options->flags >> 16)
+        end = put_number(end, ITEM_HIGH_FLAGS | options->flags >> 16 << 8, HIGH_FLAGS_BYTES);
     if (options->entry_name) {
         *end++ = ITEM_ENTRY;
         end = put_string(end, options->entry_name);
@@ -171,6 +174,10 @@ shaderd_status canonical_decode(const void *bytes, size_t size_bytes, struct opt
     out->entry_stage = (shaderd_stage)get_number(header + 6, 2);
 
     struct cursor cursor = {header + HEADER_BYTES, header + size_bytes};
+    if (cursor.end - cursor.next >= HIGH_FLAGS_BYTES && *cursor.next == ITEM_HIGH_FLAGS) {
+        out->flags |= (uint32_t)get_number(cursor.next + 1, 2) << 16;
+        cursor.next += HIGH_FLAGS_BYTES;
+    }
     if (cursor.next < cursor.end && *cursor.next == ITEM_ENTRY) {
         cursor.next++;
         if (!take_string(&cursor, &out->entry_name))

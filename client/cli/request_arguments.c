@@ -26,6 +26,7 @@ static const struct argp_option options[] = {
      "Set a constant: true, -3, 0.5, or 0x and its bits", 0},
     {"disable-pass", OPTION_DISABLE_PASS, "NAME,...", 0, "Leave these passes out of -O", 0},
     {"lower", OPTION_LOWER, "WHAT,...", 0, "Replace these constructs with simpler ones", 0},
+    {NULL, 's', NULL, OPTION_HIDDEN, NULL, 0}, /* To argp, -Os is -O -s. */
     SHADERD_SWITCH_LIST(SWITCH_OPTION){0},
 };
 
@@ -90,6 +91,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case 'O':
         request->flags |= SHADERD_OPTIMIZE;
+        break;
+    case 's':
+        if (!(request->flags & SHADERD_OPTIMIZE))
+            usage_error("-s is no option; to optimize for size, give -Os");
+        request->flags |= SHADERD_OPTIMIZE_SIZE;
         break;
     case OPTION_FIRST_FLAG ... OPTION_LAST_FLAG:
         request->flags |= 1u << (key - OPTION_FIRST_FLAG);

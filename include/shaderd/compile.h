@@ -27,7 +27,22 @@ typedef enum shaderd_emit {
 #define SHADERD_SWITCH_LIST(X)                                                                     \
     X(OPTIMIZE, 0, "optimize", "Optimize")                                                         \
     X(STRIP, 1, "strip", "Drop what only debuggers need")                                          \
-    X(FREEZE_SPECS, 2, "freeze-specs", "Fix the constants given no value at their defaults")
+    X(FREEZE_SPECS, 2, "freeze-specs", "Fix the constants given no value at their defaults")       \
+    X(OPTIMIZE_SIZE, 6, "optimize-size", "Optimize for size; also spelled -Os")                    \
+    X(LEGALIZE, 7, "legalize", "Turn what an HLSL front end emits into legal SPIR-V")              \
+    X(DROP_UNUSED, 8, "drop-unused", "Drop unused bindings, push constants and inputs")            \
+    X(KEEP_BINDINGS, 16, "keep-bindings", "Except bindings from --drop-unused")                    \
+    X(KEEP_INTERFACE, 17, "keep-interface", "Except what entry points list from --drop-unused")    \
+    X(DROP_UNUSED_OUTPUTS, 18, "drop-unused-outputs", "Drop outputs that are never written")       \
+    X(DROP_UNUSED_SPECS, 19, "drop-unused-specs", "Drop unused specialization constants")          \
+    X(SPEC_DEFAULTS, 20, "spec-defaults", "Make values the defaults of constants that stay open")  \
+    X(STRIP_REFLECTION, 9, "strip-reflection",                                                     \
+      "Drop HLSL semantics, user types and counter links")                                         \
+    X(STRIP_NON_SEMANTIC, 21, "strip-non-semantic", "Drop all NonSemantic.* instructions")         \
+    X(TRIM_CAPABILITIES, 10, "trim-capabilities", "Drop unused capabilities and their extensions") \
+    X(MERGE_DUPLICATES, 22, "merge-duplicates", "Declare equal types and constants once")          \
+    X(SPLIT_BINDINGS, 23, "split-bindings", "Give each resource of an array its own binding")      \
+    X(STABLE_IDS, 24, "stable-ids", "Derive ids from content, so that modules compress together")
 
 /* The flags that are words of its --lower. */
 #define SHADERD_LOWERING_LIST(X)                                                                   \

@@ -89,7 +89,7 @@ static void bad_requests_are_refused_without_a_daemon(void **state)
         {{.priority = 2}, SHADERD_INVALID_ARGUMENT},
         {{.spec_text_count = 1}, SHADERD_INVALID_ARGUMENT},
         {{.code = "", .size_bytes = SHADERD_MAX_MODULE_BYTES + 1}, SHADERD_LIMIT_EXCEEDED},
-        {{.flags = 1 << 20}, SHADERD_INVALID_OPTIONS},
+        {{.flags = 1u << 31}, SHADERD_INVALID_OPTIONS},
         {{.spec_texts = &(shaderd_spec_text){0}, .spec_text_count = 1}, SHADERD_INVALID_OPTIONS},
         {{.specialization = &(shaderd_specialization){1, &outside, 4, "data"}},
          SHADERD_INVALID_OPTIONS},
