@@ -5,6 +5,7 @@
 #include "compiler/ir/intern.h"
 #include "compiler/ir/print.h"
 #include "compiler/ir/serialize.h"
+#include "compiler/job/run.h"
 #include "compiler/lower/lower.h"
 #include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
@@ -182,44 +183,65 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
     out->size_bytes = output.size;
 }
 
-static void begin(struct compiler *compiler, struct compile_output *out)
+/* The arguments of whichever call is running. */
+struct invocation {
+    struct compiler *compiler;
+    struct bytes input;
+    const struct options *options;
+    const struct prepared_module *prepared;
+    struct prepared_module **new_prepared;
+    struct compile_output *out;
+};
+
+static shaderd_status run(void (*steps)(void *), struct invocation call)
 {
-    job_begin(&compiler->job);
-    *out = (struct compile_output){.message = compiler->job.message};
+    *call.out = (struct compile_output){.message = call.compiler->job.message};
+    return job_run(&call.compiler->job, steps, &call);
+}
+
+static void run_all_steps(void *context)
+{
+    const struct invocation *call = context;
+    run_shared_steps(call->compiler, call->input.data, call->input.size, call->options,
+                     options_specialize(call->options));
+    run_variant_steps(call->compiler, call->options, call->out);
 }
 
 shaderd_status compiler_run(struct compiler *compiler, const void *module, size_t size_bytes,
                             const struct options *options, struct compile_output *out)
 {
-    begin(compiler, out);
-    if (setjmp(compiler->job.failure) == 0) {
-        run_shared_steps(compiler, module, size_bytes, options, options_specialize(options));
-        run_variant_steps(compiler, options, out);
-    }
-    return compiler->job.status;
+    return run(run_all_steps,
+               (struct invocation){compiler, {module, size_bytes}, options, .out = out});
+}
+
+static void prepare(void *context)
+{
+    const struct invocation *call = context;
+    run_shared_steps(call->compiler, call->input.data, call->input.size, call->options, true);
+    *call->new_prepared = prepared_module_create(&call->compiler->module, call->options);
 }
 
 shaderd_status compiler_prepare(struct compiler *compiler, const void *module, size_t size_bytes,
                                 const struct options *options, struct prepared_module **prepared,
                                 struct compile_output *out)
 {
-    begin(compiler, out);
     *prepared = NULL;
-    if (setjmp(compiler->job.failure) == 0) {
-        run_shared_steps(compiler, module, size_bytes, options, true);
-        *prepared = prepared_module_create(&compiler->module, options);
-    }
-    return compiler->job.status;
+    return run(prepare,
+               (struct invocation){
+                   compiler, {module, size_bytes}, options, .new_prepared = prepared, .out = out});
+}
+
+static void resume(void *context)
+{
+    const struct invocation *call = context;
+    prepared_module_restore(call->prepared, &call->compiler->job, &call->compiler->module);
+    run_variant_steps(call->compiler, call->options, call->out);
 }
 
 shaderd_status compiler_run_prepared(struct compiler *compiler,
                                      const struct prepared_module *prepared,
                                      const struct options *options, struct compile_output *out)
 {
-    begin(compiler, out);
-    if (setjmp(compiler->job.failure) == 0) {
-        prepared_module_restore(prepared, &compiler->job, &compiler->module);
-        run_variant_steps(compiler, options, out);
-    }
-    return compiler->job.status;
+    return run(resume,
+               (struct invocation){compiler, .options = options, .prepared = prepared, .out = out});
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "formats/ir/blob.h"
 
 shaderd_status shaderd_ir_check(const void *data, size_t size_bytes, const shaderd_ir **ir)
@@ -22,7 +23,9 @@ shaderd_status shaderd_ir_print(const shaderd_ir *ir, shaderd_emit form, shaderd
     job.workspace = malloc(ir_print_workspace_bytes(ir));
     if (!job.workspace)
         return error_set(SHADERD_OUT_OF_MEMORY, "out of memory");
+    struct float_mode mode = float_mode_reset();
     bool written = form == SHADERD_EMIT_DOT ? ir_print_dot(&job) : ir_print_text(&job);
+    float_mode_restore(mode);
     free(job.workspace);
     return written ? SHADERD_OK : error_set(SHADERD_IO_ERROR, "the IR could not be written");
 }

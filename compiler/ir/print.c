@@ -23,8 +23,10 @@ static bool append(void *context, const char *text, size_t size_bytes)
 static struct bytes join(const struct output *output)
 {
     char *text = job_allocate(output->job, output->size), *end = text;
-    for (size_t i = 0; i < output->pieces.count; i++)
-        end = mempcpy(end, output->pieces.items[i].data, output->pieces.items[i].size);
+    for (size_t i = 0; i < output->pieces.count; i++) {
+        memcpy(end, output->pieces.items[i].data, output->pieces.items[i].size);
+        end += output->pieces.items[i].size;
+    }
     return (struct bytes){text, output->size};
 }
 

@@ -2,11 +2,7 @@
 
 #include <stdalign.h>
 
-#ifdef __has_feature
-#if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
-#define __SANITIZE_ADDRESS__ 1 /* NOLINT: gcc's name for the same fact. */
-#endif
-#endif
+#include "base/sanitizer.h"
 
 struct arena_chunk {
     struct arena_chunk *older;

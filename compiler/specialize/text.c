@@ -1,7 +1,6 @@
 /* Reads the text of a specialization value, the same way in every locale. */
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,19 +10,29 @@
 #include "compiler/opt/rules/floats.h"
 #include "compiler/specialize/values.h"
 
+#define DIGITS "0123456789"
+
 static bool parse_digits(const char *text, int base, uint64_t limit, uint64_t *value)
 {
-    if (!*text || text[strspn(text, base == 16 ? "0123456789abcdefABCDEF" : "0123456789")])
+    if (!*text || text[strspn(text, base == 16 ? DIGITS "abcdefABCDEF" : DIGITS)])
         return false;
     errno = 0;
     *value = strtoull(text, NULL, base);
     return errno == 0 && *value <= limit;
 }
 
-static bool parse_boolean(const char *text, locale_t plain, uint64_t *bits)
+/* `word` is in lower case. strcasecmp() would follow the locale. */
+static bool is_word(const char *text, const char *word)
 {
-    *bits = strcasecmp_l(text, "true", plain) == 0;
-    return *bits || strcasecmp_l(text, "false", plain) == 0 || parse_digits(text, 10, 1, bits);
+    for (; *word && (*text | 0x20) == *word; word++)
+        text++;
+    return !*text && !*word;
+}
+
+static bool parse_boolean(const char *text, uint64_t *bits)
+{
+    *bits = is_word(text, "true");
+    return *bits || is_word(text, "false") || parse_digits(text, 10, 1, bits);
 }
 
 static bool parse_integer(const char *text, unsigned width, bool is_signed, uint64_t *bits)
@@ -38,34 +47,69 @@ static bool parse_integer(const char *text, unsigned width, bool is_signed, uint
     return true;
 }
 
-static bool parse_float(const char *text, unsigned width, locale_t plain, uint64_t *bits)
+/* Rewrites 1.25e3 as 125e1, which strtod() reads alike in every locale. NULL if it is no number. */
+static char *without_point(struct job *job, const char *text)
 {
-    /* The C library would also take leading blanks, hexadecimal and a NaN's payload. */
-    if (text[strcspn(text, " \t\n\v\f\rxX(")])
-        return false;
-    char *end;
-    errno = 0;
-    double value = width == 32 ? strtof_l(text, &end, plain) : strtod_l(text, &end, plain);
-    bool beyond_range = errno == ERANGE;
-    *bits = float_encode(value, width);
-    double rounded = float_decode(*bits, width);
-    bool lost = (isinf(rounded) || rounded == 0) && (beyond_range || rounded != value);
-    return end != text && !*end && !lost;
+    enum { EXPONENT_ROOM = 24, MAX_EXPONENT = 100000000 };
+    size_t whole = strspn(text, DIGITS);
+    const char *fraction = text + whole + (text[whole] == '.');
+    size_t places = strspn(fraction, DIGITS);
+    const char *rest = fraction + places;
+
+    long exponent = 0;
+    if (*rest == 'e' || *rest == 'E') {
+        const char *digits = rest + 1 + (rest[1] == '-' || rest[1] == '+');
+        if (!*digits || digits[strspn(digits, DIGITS)])
+            return NULL;
+        exponent = strtol(rest + 1, NULL, 10);
+        exponent = exponent > MAX_EXPONENT    ? MAX_EXPONENT
+                   : exponent < -MAX_EXPONENT ? -MAX_EXPONENT
+                                              : exponent;
+    } else if (*rest) {
+        return NULL;
+    }
+
+    char *plain = job_scratch(job, whole + places + EXPONENT_ROOM);
+    memcpy(plain, text, whole);
+    memcpy(plain + whole, fraction, places);
+    snprintf(plain + whole + places, EXPONENT_ROOM, "e%ld", exponent - (long)places);
+    return whole + places > 0 ? plain : NULL;
 }
 
-static bool parse(const struct ir_module *module, ir_ref type, const char *text, locale_t plain,
-                  uint64_t *bits)
+static bool parse_magnitude(struct job *job, const char *text, unsigned width, uint64_t *bits)
+{
+    if (is_word(text, "inf") || is_word(text, "infinity") || is_word(text, "nan")) {
+        *bits = float_encode(is_word(text, "nan") ? NAN : INFINITY, width) & ~sign_bit(width);
+        return true;
+    }
+    const char *plain = without_point(job, text);
+    if (!plain)
+        return false;
+    *bits = float_encode(width == 32 ? strtof(plain, NULL) : strtod(plain, NULL), width);
+    bool is_zero = plain[strspn(plain, "0")] == 'e';
+    return is_zero || (*bits != 0 && !isinf(float_decode(*bits, width)));
+}
+
+static bool parse_float(struct job *job, const char *text, unsigned width, uint64_t *bits)
+{
+    if (!parse_magnitude(job, text + (*text == '-' || *text == '+'), width, bits))
+        return false;
+    *bits |= *text == '-' ? sign_bit(width) : 0;
+    return true;
+}
+
+static bool parse(const struct ir_module *module, ir_ref type, const char *text, uint64_t *bits)
 {
     unsigned op = ir_op(module, type), width = ir_scalar_width(module, type);
-    if (strncasecmp_l(text, "0x", 2, plain) == 0)
+    if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
         return parse_digits(text + 2, 16, ir_truncate(UINT64_MAX, op == OpTypeBool ? 32 : width),
                             bits);
     if (!number_width(module, type))
         return false;
     if (op == OpTypeBool)
-        return parse_boolean(text, plain, bits);
+        return parse_boolean(text, bits);
     return op == OpTypeInt ? parse_integer(text, width, ir_type_is_signed(module, type), bits)
-                           : parse_float(text, width, plain, bits);
+                           : parse_float(module->job, text, width, bits);
 }
 
 static void describe_values(const struct ir_module *module, ir_ref type, char *out, size_t size)
@@ -87,13 +131,8 @@ static void describe_values(const struct ir_module *module, ir_ref type, char *o
 uint64_t spec_text_parse(const struct ir_module *module, ir_ref constant, uint32_t id,
                          const char *text)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        job_fail(module->job, SHADERD_OUT_OF_MEMORY, "out of memory");
     uint64_t bits;
-    bool parsed = parse(module, ir_type_of(module, constant), text, plain, &bits);
-    freelocale(plain);
-    if (parsed)
+    if (parse(module, ir_type_of(module, constant), text, &bits))
         return bits;
 
     char expected[96];

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/decorations.h"
 #include "compiler/ir/types.h"
+#include "compiler/job/sort.h"
 
 struct declared {
     uint32_t id;
@@ -60,9 +61,8 @@ static void list_declared(struct matcher *matcher)
             ir_decoration_value(module, ref, SpvDecorationSpecId, &id))
             *vector_push(module->job, &matcher->declared) = (struct declared){id, ref};
     }
-    if (matcher->declared.count)
-        qsort(matcher->declared.items, matcher->declared.count, sizeof(struct declared),
-              compare_declared);
+    job_sort(module->job, matcher->declared.items, matcher->declared.count, sizeof(struct declared),
+             compare_declared);
 }
 
 static void list_given(struct matcher *matcher, const struct options *options)
@@ -71,7 +71,7 @@ static void list_given(struct matcher *matcher, const struct options *options)
     struct given *given = job_scratch(matcher->module->job, count * sizeof *given);
     for (size_t i = 0; i < count; i++)
         given[i] = (struct given){.value = &options->specs[i]};
-    qsort(given, count, sizeof *given, compare_given);
+    job_sort(matcher->module->job, given, count, sizeof *given, compare_given);
     for (size_t i = 0; i < count; i++)
         if (i + 1 == count || compare_keys(&given[i], &given[i + 1]) != 0)
             given[matcher->given_count++] = given[i];

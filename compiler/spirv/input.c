@@ -57,11 +57,19 @@ static const char *describe_text(const unsigned char *bytes, size_t size_bytes)
                                                                 : NULL;
 }
 
+static bool has_dxil_part(const char *container, size_t size_bytes)
+{
+    for (size_t at = 0; at + 4 <= size_bytes; at++)
+        if (memcmp(container + at, "DXIL", 4) == 0)
+            return true;
+    return false;
+}
+
 static _Noreturn void refuse_foreign(struct job *job, const void *bytes, size_t size_bytes)
 {
     const char *description = describe_text(bytes, size_bytes);
     if (size_bytes >= 4 && memcmp(bytes, "DXBC", 4) == 0)
-        description = memmem(bytes, size_bytes, "DXIL", 4)
+        description = has_dxil_part(bytes, size_bytes)
                           ? "a DXIL container; compile the source with dxc -spirv instead"
                           : "a DXBC container; compile the source with dxc -spirv instead";
     else if (size_bytes >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0)

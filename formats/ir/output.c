@@ -114,7 +114,8 @@ void format_float(char text[FLOAT_TEXT_BYTES], uint64_t bits, unsigned width)
     /* The host program's locale may have any decimal point. */
     size_t before = strspn(local, "0123456789e+-");
     const char *after = local + before + strcspn(local + before, "0123456789");
-    text = mempcpy(text, local, before);
+    memcpy(text, local, before);
+    text += before;
     if (*after)
         *text++ = '.';
     memcpy(text, after, strlen(after) + 1);

@@ -49,7 +49,8 @@ double fold_real(struct folding *folding, unsigned argument, unsigned index)
  * gives what rounding once would, for a sum, a product, a quotient and a square root. */
 double fold_round(struct folding *folding, double value)
 {
-    uint64_t bits = float_encode(value, folding->result.width);
+    /* Through memory, so that no C compiler fuses the step with the next. */
+    volatile uint64_t bits = float_encode(value, folding->result.width);
     fold_require(folding, folding->rounds_to_nearest && !isnan(value) &&
                               !float_is_denormal(bits, folding->result.width));
     return float_decode(bits, folding->result.width);

@@ -108,23 +108,31 @@ static uint64_t reverse_bits(uint64_t bits, unsigned width)
     return reversed;
 }
 
+/* The high half of a product of unsigned numbers. */
+static uint64_t multiply_high(uint64_t a, uint64_t b, unsigned width)
+{
+    if (width <= 32)
+        return a * b >> width;
+    uint64_t a_low = (uint32_t)a, a_high = a >> 32, b_low = (uint32_t)b, b_high = b >> 32;
+    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint32_t)middle) >> 32);
+}
+
 /* The operations that give a low half and a high one. */
 static uint64_t extended(struct folding *folding, unsigned index)
 {
-    unsigned __int128 a = fold_bits(folding, 0, index), b = fold_bits(folding, 1, index);
-    unsigned dropped = folding->member * folding->result.width;
-    switch (folding->op) {
-    case OpIAddCarry:
-        return (uint64_t)((a + b) >> dropped);
-    case OpISubBorrow:
-        return folding->member ? a < b : (uint64_t)(a - b);
-    case OpUMulExtended:
-        return (uint64_t)(a * b >> dropped);
-    default:
-        return (uint64_t)((__int128)fold_signed(folding, 0, index) *
-                              fold_signed(folding, 1, index) >>
-                          dropped);
-    }
+    uint64_t a = fold_bits(folding, 0, index), b = fold_bits(folding, 1, index);
+    unsigned width = folding->result.width;
+    if (folding->op == OpIAddCarry)
+        return folding->member ? ir_truncate(a + b, width) < a : a + b;
+    if (folding->op == OpISubBorrow)
+        return folding->member ? a < b : a - b;
+    if (!folding->member)
+        return a * b;
+
+    /* Read as unsigned, a negative factor is too large by 2^width. */
+    uint64_t excess = (a & sign_bit(width) ? b : 0) + (b & sign_bit(width) ? a : 0);
+    return multiply_high(a, b, width) - (folding->op == OpSMulExtended ? excess : 0);
 }
 
 /* Lower components hold lower bits. */

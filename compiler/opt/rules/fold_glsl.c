@@ -5,6 +5,8 @@
 
 #include "compiler/opt/rules/fold.h"
 
+#define PI 3.14159265358979323846
+
 /* Outside its domain each gives a NaN or an infinity, and so is not folded. */
 static double (*const library_functions[])(double) = {
     [GLSLstd450Sin] = sin,     [GLSLstd450Cos] = cos,     [GLSLstd450Tan] = tan,
@@ -28,6 +30,12 @@ static double transcendental(struct folding *folding, double x, double y)
 {
     fold_require(folding, isfinite(x) && isfinite(y));
     switch (folding->op) {
+    case GLSLstd450Sin:
+    case GLSLstd450Cos:
+    case GLSLstd450Tan:
+        /* Far from zero, some C libraries lose the digits that tell them from drivers too. */
+        fold_require(folding, fabs(x) <= 1024);
+        return from_library(folding, library_functions[folding->op](x));
     case GLSLstd450Atan2:
         /* On the negative axis drivers disagree about the sign. */
         fold_require(folding, x != 0 || y > 0);
@@ -61,9 +69,16 @@ static double smooth_step(struct folding *folding, double low, double high, doub
 /* A driver may round the product or not, so this folds only where that changes nothing. */
 static double multiply_add(struct folding *folding, double x, double y, double z)
 {
-    double apart = fold_round(folding, fold_round(folding, x * y) + z);
-    double fused = folding->result.width == 32 ? fmaf((float)x, (float)y, (float)z) : fma(x, y, z);
-    fold_require(folding, fold_encode(folding, fused) == fold_encode(folding, apart));
+    double product = fold_round(folding, x * y);
+    double apart = fold_round(folding, product + z);
+
+    /* Not every C library's fma() rounds once. A product of narrower floats is exact in a double,
+     * and so is one of doubles that are floats too. */
+    fold_require(folding, (float)x == x && (float)y == y);
+    double exact = x * y, sum = exact + z;
+    bool sum_is_exact = sum - exact == z && sum - z == exact;
+    fold_require(folding, exact == product || (sum_is_exact && fold_encode(folding, sum) ==
+                                                                   fold_encode(folding, apart)));
     return apart;
 }
 
@@ -102,9 +117,9 @@ static double real_function(struct folding *folding, unsigned index)
         fold_require(folding, x != 0 || !signbit(x));
         return (x > 0) - (x < 0);
     case GLSLstd450Radians:
-        return fold_approximate(folding, x * fold_round(folding, M_PI / 180));
+        return fold_approximate(folding, x * fold_round(folding, PI / 180));
     case GLSLstd450Degrees:
-        return fold_approximate(folding, x * fold_round(folding, 180 / M_PI));
+        return fold_approximate(folding, x * fold_round(folding, 180 / PI));
     case GLSLstd450Sin ... GLSLstd450Log2:
         return transcendental(folding, x, y);
     case GLSLstd450Sqrt:
