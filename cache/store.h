@@ -65,6 +65,10 @@ bool cache_store_contains(struct cache_store *store, const struct cache_query *q
 void cache_store_put(struct cache_store *store, const struct cache_query *query, const void *result,
                      size_t result_bytes);
 
+/* The same, for a small entry from a thread that must not wait. */
+void cache_store_put_without_wait(struct cache_store *store, const struct cache_query *query,
+                                  const void *result, size_t result_bytes);
+
 /* Waits until everything put so far is in the files. */
 void cache_store_flush(struct cache_store *store);
 

@@ -82,7 +82,7 @@ void connection_turn_away(int socket, shaderd_status status, const char *message
     close(socket);
 }
 
-static void flush(struct connection *connection)
+void connection_flush(struct connection *connection)
 {
     size_t before = connection->writer.held_bytes - connection->writer.first_sent_bytes;
     if (frame_writer_flush(&connection->writer, connection->socket) != 0)
@@ -170,7 +170,21 @@ void connections_drop_stalled(struct server *server)
     }
 }
 
+void connections_drop_waiting(struct server *server)
+{
+    struct connection *connection;
+    TAILQ_FOREACH(connection, &server->connections, in_server)
+        if (connection->waiter_count > 0)
+            end(connection);
+}
+
 /* ---- Receiving ---- */
+
+bool connection_has_more(const struct connection *connection)
+{
+    const struct frame_reader *reader = &connection->reader;
+    return reader->end - reader->start > FRAME_HEADER_BYTES + connection->admitted_bytes;
+}
 
 static void receive(struct connection *connection)
 {
@@ -296,7 +310,7 @@ static void attend(struct connection *connection)
     do {
         serve_requests(connection);
         was_backlogged = is_backlogged(connection);
-        flush(connection);
+        connection_flush(connection);
     } while (was_backlogged && takes_requests(connection));
 
     account(connection);

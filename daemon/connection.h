@@ -62,6 +62,12 @@ void connection_send_status(struct connection *connection, uint64_t id, shaderd_
 /* Says why, and ends the connection. */
 void connection_reject(struct connection *connection, shaderd_status status, const char *message);
 
+/* Sends what is queued now, without waiting for the connection's turn to end. */
+void connection_flush(struct connection *connection);
+
+/* Whether the client has sent more than the frame that is being served. */
+bool connection_has_more(const struct connection *connection);
+
 void connection_run_task(struct connection *connection, uint64_t id, void (*run)(struct task *),
                          void (*answer)(struct task *));
 
@@ -70,5 +76,8 @@ void connections_attend(struct server *server);
 
 /* Ends the connections that sit on memory which others are waiting for, or on the daemon's exit. */
 void connections_drop_stalled(struct server *server);
+
+/* Ends those that wait for a compile. Their clients ask the next daemon. */
+void connections_drop_waiting(struct server *server);
 
 #endif

@@ -48,7 +48,7 @@ struct flight *flight_find(struct server *server, const struct cache_query *quer
 {
     struct flight *flight;
     LIST_FOREACH(flight, bucket_of(server, query), in_bucket)
-        if (same_query(&flight->query, query))
+        if (!flight->stop && same_query(&flight->query, query))
             break;
     return flight;
 }
@@ -80,11 +80,14 @@ static void flight_free(struct server *server, struct flight *flight)
     free(flight);
 }
 
-/* A flight that has started runs to its end even with nobody waiting, and its result is cached. */
+/* A flight that has started is its worker's until the scheduler hands it back. */
 static void free_flight_if_unwanted(struct server *server, struct flight *flight)
 {
-    if (TAILQ_EMPTY(&flight->waiters) && !flight->fetching &&
-        !scheduler_has_started(&server->scheduler, flight))
+    if (!TAILQ_EMPTY(&flight->waiters) || flight->fetching)
+        return;
+    if (scheduler_has_started(&server->scheduler, flight))
+        flight->stop = true;
+    else
         flight_free(server, flight);
 }
 
@@ -139,6 +142,20 @@ static void watch_deadline(struct server *server, uint64_t deadline_ms)
                    deadline_ms - uv_now(&server->loop), 0);
 }
 
+static void answer_all(struct server *server, struct flight *flight);
+
+/* The client has its answer before the store gets the result. No request can come between. */
+static void deliver_at_once(struct connection *connection, struct flight *flight)
+{
+    struct server *server = connection->server;
+    answer_all(server, flight);
+    connection_flush(connection);
+    if (flight->status == SHADERD_OK)
+        cache_store_put_without_wait(server->store, &flight->query, flight->outcome->bytes,
+                                     flight->outcome->size_bytes);
+    flight_free(server, flight);
+}
+
 void flight_await(struct flight *flight, struct connection *connection, uint64_t id,
                   const Shaderd__Compile *request, size_t charged_bytes)
 {
@@ -167,7 +184,11 @@ void flight_await(struct flight *flight, struct connection *connection, uint64_t
 
     bool urgent = request->priority == SHADERD__PRIORITY__PRIORITY_URGENT;
     waiter->wanted_lane = &connection->lanes[urgent ? URGENT : PREFETCH];
-    if (!flight->fetching)
+    if (flight->fetching)
+        return;
+    if (urgent && shortcut_suits(waiter) && shortcut_run(&server->shortcut, flight))
+        deliver_at_once(connection, flight);
+    else
         scheduler_enqueue(&server->scheduler, waiter->wanted_lane, waiter);
 }
 
@@ -210,7 +231,7 @@ static void answer(struct server *server, const struct waiter *waiter, bool join
     connection_send(waiter->connection, waiter->id, &response, &cargo);
 }
 
-void flight_deliver(struct server *server, struct flight *flight)
+static void answer_all(struct server *server, struct flight *flight)
 {
     if (flight->fetched) {
         server->counts.remote_hits++;
@@ -223,6 +244,11 @@ void flight_deliver(struct server *server, struct flight *flight)
         answer(server, TAILQ_FIRST(&flight->waiters), joined);
         waiter_free(TAILQ_FIRST(&flight->waiters));
     }
+}
+
+void flight_deliver(struct server *server, struct flight *flight)
+{
+    answer_all(server, flight);
     flight_free(server, flight);
 }
 

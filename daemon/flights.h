@@ -30,9 +30,13 @@ struct flight {
     struct cache_query query; /* Points into `source` and `options`. */
     bool fetching;            /* From the team cache. Its waiters are not queued meanwhile. */
     bool fetched;
+    atomic_bool stop; /* Asks the compile to end, since nobody waits for it. */
 
     /* Under the scheduler's lock. */
     bool started;
+    uint64_t started_ns;
+    uintptr_t lane; /* Whose turn it took. That lane may be gone, so this is only compared. */
+    LIST_ENTRY(flight) in_running;
     STAILQ_ENTRY(flight) in_finished;
 
     /* Written by the worker, and read once the scheduler has handed the flight back. */
@@ -75,7 +79,7 @@ struct flight *flight_create(struct server *server, struct source *source,
                              const struct cache_query *query);
 
 /* Has the flight's outcome sent to the connection, unless the request ends first. `charged_bytes`
- * counts against the connection until then. */
+ * counts against the connection until then. The flight may be gone on return. */
 void flight_await(struct flight *flight, struct connection *connection, uint64_t id,
                   const Shaderd__Compile *request, size_t charged_bytes);
 

@@ -10,6 +10,7 @@
 
 #define TRIM_AFTER_NS (500 * NS_PER_MS)
 #define STACK_BYTES (8u << 20)
+#define SPARE_WORKERS 8
 
 /* Waking the loop and then the client costs as much as a small compile. So a worker keeps results
  * back while it goes on with the same lane, until modules and results add up to this. */
@@ -47,17 +48,45 @@ static void unqueue(struct scheduler *scheduler, struct waiter *waiter)
     scheduler->queued_count--;
 }
 
+static unsigned running_count(const struct scheduler *scheduler)
+{
+    return scheduler->running[URGENT] + scheduler->running[PREFETCH];
+}
+
+static bool has_running_flight(const struct scheduler *scheduler, const struct lane *lane)
+{
+    const struct flight *flight;
+    LIST_FOREACH(flight, &scheduler->running_flights, in_running)
+        if (flight->lane == (uintptr_t)lane)
+            break;
+    return flight;
+}
+
+/* A lane that is held up by the long compiles of others alone. */
+static struct lane *starved_lane(struct scheduler *scheduler)
+{
+    const struct flight *newest = LIST_FIRST(&scheduler->running_flights);
+    if (running_count(scheduler) >= scheduler->limit + SPARE_WORKERS ||
+        (monotonic_ns() - newest->started_ns) / NS_PER_MS <
+            scheduler->server->settings->long_compile_ms)
+        return NULL;
+    struct lane *lane = NULL;
+    for (int priority = 0; !lane && priority < PRIORITY_COUNT; priority++)
+        TAILQ_FOREACH(lane, &scheduler->rotation[priority], in_rotation)
+            if (!has_running_flight(scheduler, lane))
+                break;
+    return lane;
+}
+
 static struct lane *next_lane(struct scheduler *scheduler)
 {
-    const unsigned *running = scheduler->running;
-    if (scheduler->finished_bytes > MAX_FINISHED_BYTES)
+    if (scheduler->finished_bytes > MAX_FINISHED_BYTES || scheduler->queued_count == 0)
         return NULL;
-    if (!TAILQ_EMPTY(&scheduler->rotation[URGENT]))
-        return running[URGENT] < scheduler->limit ? TAILQ_FIRST(&scheduler->rotation[URGENT])
-                                                  : NULL;
-    if (running[URGENT] + running[PREFETCH] < scheduler->limit)
-        return TAILQ_FIRST(&scheduler->rotation[PREFETCH]);
-    return NULL;
+    unsigned limit = scheduler->limit, running = running_count(scheduler);
+    struct lane *urgent = TAILQ_FIRST(&scheduler->rotation[URGENT]);
+    if (urgent && scheduler->running[URGENT] < limit && running <= limit)
+        return urgent;
+    return running < limit ? TAILQ_FIRST(&scheduler->rotation[PREFETCH]) : starved_lane(scheduler);
 }
 
 /* A started flight, and where it came from. The lane may be gone by now, so it is only compared. */
@@ -76,6 +105,9 @@ static struct turn take_turn(struct scheduler *scheduler)
         if (flight->started)
             continue;
         flight->started = true;
+        flight->started_ns = monotonic_ns();
+        flight->lane = (uintptr_t)lane;
+        LIST_INSERT_HEAD(&scheduler->running_flights, flight, in_running);
         scheduler->running[lane->priority]++;
         if (lane->in_turn) {
             TAILQ_REMOVE(&scheduler->rotation[lane->priority], lane, in_rotation);
@@ -110,6 +142,7 @@ static void run_turns(struct scheduler *scheduler, struct worker *worker, struct
             return;
 
         scheduler->running[turn.priority]--;
+        LIST_REMOVE(turn.flight, in_running);
         STAILQ_INSERT_TAIL(&scheduler->finished, turn.flight, in_finished);
         size_t result_bytes = turn.flight->outcome ? turn.flight->outcome->size_bytes : 0;
         scheduler->finished_bytes += result_bytes;
@@ -125,6 +158,7 @@ static void run_turns(struct scheduler *scheduler, struct worker *worker, struct
 static void *worker_main(void *argument)
 {
     struct scheduler *scheduler = argument;
+    pthread_setname_np(pthread_self(), "shaderd-worker");
     struct worker worker;
     worker_init(&worker, scheduler->server);
 
@@ -170,7 +204,7 @@ static void deliver_finished(struct scheduler *scheduler)
     STAILQ_CONCAT(&finished, &scheduler->finished);
     scheduler->has_news |= scheduler->finished_bytes > MAX_FINISHED_BYTES;
     scheduler->finished_bytes = 0;
-    if (scheduler->running[URGENT] + scheduler->running[PREFETCH] == 0 && !next_lane(scheduler))
+    if (running_count(scheduler) == 0 && !next_lane(scheduler))
         uv_timer_stop(&scheduler->overdue_timer);
     pthread_mutex_unlock(&scheduler->lock);
 
@@ -187,7 +221,9 @@ static void on_finished(uv_async_t *signal)
 
 static void on_overdue(uv_timer_t *timer)
 {
-    deliver_finished(timer->data);
+    struct scheduler *scheduler = timer->data;
+    deliver_finished(scheduler);
+    scheduler->has_news = true; /* The running compiles may have become long ones. */
 }
 
 bool scheduler_init(struct scheduler *scheduler, struct server *server, unsigned limit)
@@ -200,7 +236,7 @@ bool scheduler_init(struct scheduler *scheduler, struct server *server, unsigned
     STAILQ_INIT(&scheduler->finished);
     uv_timer_init(&server->loop, &scheduler->overdue_timer);
     scheduler->finished_signal.data = scheduler->overdue_timer.data = scheduler;
-    scheduler->threads = calloc(limit + 1, sizeof *scheduler->threads);
+    scheduler->threads = calloc(limit + SPARE_WORKERS, sizeof *scheduler->threads);
 
     /* With one worker sure to exist, failing to start more only costs speed. */
     return scheduler->threads &&
@@ -240,17 +276,19 @@ void scheduler_dispatch(struct scheduler *scheduler)
 
     pthread_mutex_lock(&scheduler->lock);
     bool runnable = next_lane(scheduler) != NULL;
-    size_t wanted =
-        scheduler->running[URGENT] + scheduler->running[PREFETCH] + scheduler->queued_count;
+    size_t running = running_count(scheduler), flights = running + scheduler->queued_count;
     pthread_mutex_unlock(&scheduler->lock);
 
-    if (wanted > 1 && !uv_is_active((uv_handle_t *)&scheduler->overdue_timer))
+    if (flights > 1 && !uv_is_active((uv_handle_t *)&scheduler->overdue_timer))
         uv_timer_start(&scheduler->overdue_timer, on_overdue, OVERDUE_MS, OVERDUE_MS);
 
     /* A worker that takes a flight wakes the next if there is more. */
     if (runnable)
         pthread_cond_signal(&scheduler->work_ready);
-    while (scheduler->thread_count < wanted && scheduler->thread_count <= scheduler->limit)
+    size_t wanted = flights < scheduler->limit + 1 ? flights : scheduler->limit + 1;
+    if (runnable && wanted <= running)
+        wanted = running + 1;
+    while (scheduler->thread_count < wanted)
         if (!start_thread(scheduler))
             break;
 }

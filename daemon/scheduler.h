@@ -3,7 +3,8 @@
  * What is queued is requests, not flights: each connection has a lane for each priority, and the
  * lanes of a priority take turns. So a flood fills only its own lane, and a flight that several
  * clients want starts when the first of their turns comes. Urgent lanes always go first, and have
- * one worker beyond the limit for when prefetches occupy the others. */
+ * one worker beyond the limit for when prefetches occupy the others. While every running compile is
+ * a long one, a lane that has none of them gets a spare worker. */
 #ifndef DAEMON_SCHEDULER_H
 #define DAEMON_SCHEDULER_H
 
@@ -33,6 +34,7 @@ struct scheduler {
     pthread_cond_t work_ready;
     TAILQ_HEAD(, lane) rotation[PRIORITY_COUNT];
     STAILQ_HEAD(flight_queue, flight) finished;
+    LIST_HEAD(, flight) running_flights; /* Newest first. */
     size_t queued_count, finished_bytes;
     unsigned running[PRIORITY_COUNT];
     unsigned polite_count; /* Of the next prefetches, those that give way before they start. */

@@ -22,6 +22,7 @@ static void on_housekeeping(uv_timer_t *timer)
     service_report_status(server);
     if (uv_now(timer->loop) - server->last_active_ms >= HOUSEKEEPING_MS &&
         server->flights.count == 0) {
+        worker_trim(&server->shortcut.worker);
         heap_trim();
         if (server->starved_at_bytes == 0)
             uv_timer_stop(timer);
@@ -81,6 +82,7 @@ static void start_loop_handles(struct server *server)
     server->started_ms = uv_now(&server->loop);
     uv_timer_init(&server->loop, &server->housekeeping);
     uv_timer_init(&server->loop, &server->idle_exit);
+    uv_timer_init(&server->loop, &server->last_call);
     uv_prepare_init(&server->loop, &server->before_sleep);
     uv_prepare_start(&server->before_sleep, on_before_sleep);
 }
@@ -101,6 +103,7 @@ bool server_init(struct server *server, const struct settings *settings)
 
     start_loop_handles(server);
     flights_init(server);
+    shortcut_init(&server->shortcut, server);
     handles_init(&server->handles);
     prepared_set_init(&server->prepared);
     quarantine_init(&server->quarantine, settings->cache_dir, server->key_seed);
@@ -111,6 +114,11 @@ bool server_init(struct server *server, const struct settings *settings)
     return false;
 }
 
+static void on_last_call(uv_timer_t *timer)
+{
+    connections_drop_waiting(timer->loop->data);
+}
+
 void server_stop(struct server *server, const char *reason)
 {
     if (server->stopping)
@@ -118,6 +126,7 @@ void server_stop(struct server *server, const char *reason)
     server->stopping = true;
     log_line(LOG_INFO, "stopping on %s", reason);
     service_report_stopping();
+    uv_timer_start(&server->last_call, on_last_call, server->settings->stop_grace_ms, 0);
     if (server->listener)
         listener_stop(server->listener);
     struct connection *connection;
@@ -135,6 +144,7 @@ static void close_handle(uv_handle_t *handle, void *unused)
 void server_finish(struct server *server)
 {
     scheduler_finish(&server->scheduler);
+    shortcut_finish(&server->shortcut);
     cache_store_close(server->store);
 
     /* Closing a signal's handle restores its default action, and we are exiting anyway. */

@@ -10,6 +10,7 @@
 #include "daemon/quarantine.h"
 #include "daemon/scheduler.h"
 #include "daemon/settings.h"
+#include "daemon/shortcut.h"
 #include "daemon/stats.h"
 #include "daemon/team/team.h"
 
@@ -17,7 +18,7 @@ struct server {
     const struct settings *settings;
     uv_loop_t loop;
     uv_prepare_t before_sleep;
-    uv_timer_t housekeeping, idle_exit;
+    uv_timer_t housekeeping, idle_exit, last_call;
     struct listener *listener; /* NULL if connections come from elsewhere. */
     bool stopping;
 
@@ -26,6 +27,7 @@ struct server {
     uint64_t key_seed;
     struct flights flights;
     struct scheduler scheduler;
+    struct shortcut shortcut;
     struct handles handles;
     struct prepared_set prepared;
     struct quarantine quarantine;
@@ -45,7 +47,8 @@ struct server {
  * server->loop, which returns once the server has stopped. */
 bool server_init(struct server *server, const struct settings *settings);
 
-/* Takes no more requests, and stops the loop once those that it took are answered. */
+/* Takes no more requests, and stops the loop once those that it took are answered or, after a
+ * second, dropped. */
 void server_stop(struct server *server, const char *reason);
 
 /* Closes the cache and every handle of the loop. No connection may be left. */

@@ -14,6 +14,8 @@
 
 #define MAX_JOBS 256
 #define DETACHED_IDLE_EXIT_MS 300000
+#define LONG_COMPILE_MS 50
+#define STOP_GRACE_MS 1000
 #define UNSET UINT64_MAX
 
 enum {
@@ -186,6 +188,12 @@ static error_t take_flag(int key, char *value, struct argp_state *state)
     return 0;
 }
 
+static bool switch_is_on(const char *variable)
+{
+    const char *value = environment_value(variable);
+    return value && strcmp(value, "0") != 0;
+}
+
 void settings_parse(struct settings *settings, int argc, char **argv)
 {
     static const struct argp parser = {
@@ -195,13 +203,15 @@ void settings_parse(struct settings *settings, int argc, char **argv)
                "SHADERD_SOCKET, SHADERD_CACHE_DIR, SHADERD_CACHE_SIZE, SHADERD_JOBS, "
                "SHADERD_IDLE_EXIT and SHADERD_REMOTE set the defaults of the flags of those names.",
     };
-    const char *validate = environment_value("SHADERD_VALIDATE");
+    bool patient = switch_is_on("SHADERD_PATIENT");
     unsigned processors = uv_available_parallelism();
     *settings = (struct settings){
         .cache_bytes = CACHE_DEFAULT_BYTES,
         .jobs = processors < MAX_JOBS ? processors : MAX_JOBS,
         .idle_exit_ms = UNSET,
-        .validate = validate && strcmp(validate, "0") != 0,
+        .long_compile_ms = patient ? UINT32_MAX : LONG_COMPILE_MS,
+        .stop_grace_ms = patient ? UINT32_MAX : STOP_GRACE_MS,
+        .validate = switch_is_on("SHADERD_VALIDATE"),
     };
     argp_err_exit_status = 2;
     argp_parse(&parser, argc, argv, 0, NULL, settings);

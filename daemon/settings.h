@@ -13,8 +13,10 @@ struct settings {
     char cache_dir[PATH_MAX];   /* Absolute. */
     uint64_t cache_bytes;
     unsigned jobs;
-    uint64_t idle_exit_ms;  /* 0: never. */
-    const char *remote_url; /* NULL for no team cache. */
+    uint64_t idle_exit_ms;    /* 0: never. */
+    uint64_t long_compile_ms; /* After this, a compile lets other clients pass. */
+    uint64_t stop_grace_ms;   /* How long a daemon that is stopping goes on compiling. */
+    const char *remote_url;   /* NULL for no team cache. */
     struct team_address remote;
     bool remote_always;
     bool detach;

@@ -15,7 +15,6 @@ void worker_init(struct worker *worker, struct server *server)
     worker->compiler = NULL;
     stack_t stack = {.ss_sp = worker->signal_stack, .ss_size = sizeof worker->signal_stack};
     sigaltstack(&stack, &worker->earlier_signal_stack);
-    pthread_setname_np(pthread_self(), "shaderd-worker");
 }
 
 void worker_finish(struct worker *worker)
@@ -36,20 +35,21 @@ size_t worker_effort(const struct flight *flight)
 }
 
 static shaderd_status compile(struct worker *worker, const struct source *source,
-                              const struct options *options, struct compile_output *out)
+                              const struct options *options, const atomic_bool *stop,
+                              struct compile_output *out)
 {
     if (!worker->compiler) {
         if (!(worker->compiler = compiler_create()))
             return SHADERD_OUT_OF_MEMORY;
         compiler_set_validation(worker->compiler, worker->server->settings->validate);
     }
-    bool is_variant = options->spec_count > 0 || (options->flags & SHADERD_FREEZE_SPECS);
-    if (source->prepared && is_variant)
+    compiler_set_stop(worker->compiler, stop);
+    if (source->prepared && options_specialize(options))
         return prepared_set_run(source->prepared, worker->compiler, source, options, out);
     return compiler_run(worker->compiler, source->bytes, source->size_bytes, options, out);
 }
 
-void worker_run(struct worker *worker, struct flight *flight)
+void worker_compile(struct worker *worker, struct flight *flight, const atomic_bool *stop)
 {
     struct options options;
     flight->status = canonical_decode(flight->options, flight->query.options_bytes, &options);
@@ -59,7 +59,7 @@ void worker_run(struct worker *worker, struct flight *flight)
     struct compile_output output = {0};
     uint64_t start_ns = monotonic_ns();
     quarantine_suspect(&flight->source->hash);
-    flight->status = compile(worker, flight->source, &options, &output);
+    flight->status = compile(worker, flight->source, &options, stop, &output);
     quarantine_suspect(NULL);
     flight->compile_ns = monotonic_ns() - start_ns;
     canonical_finish(&options);
@@ -69,9 +69,15 @@ void worker_run(struct worker *worker, struct flight *flight)
             flight->outcome = outcome_create(output.message, strlen(output.message) + 1);
     } else if (output.size_bytes > FRAME_MAX_RESULT_BYTES) {
         flight->status = SHADERD_LIMIT_EXCEEDED;
-    } else {
-        cache_store_put(worker->server->store, &flight->query, output.data, output.size_bytes);
-        if (!(flight->outcome = outcome_create(output.data, output.size_bytes)))
-            flight->status = SHADERD_OUT_OF_MEMORY;
+    } else if (!(flight->outcome = outcome_create(output.data, output.size_bytes))) {
+        flight->status = SHADERD_OUT_OF_MEMORY;
     }
+}
+
+void worker_run(struct worker *worker, struct flight *flight)
+{
+    worker_compile(worker, flight, &flight->stop);
+    if (flight->status == SHADERD_OK)
+        cache_store_put(worker->server->store, &flight->query, flight->outcome->bytes,
+                        flight->outcome->size_bytes);
 }

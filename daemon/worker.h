@@ -17,6 +17,10 @@ struct worker {
 void worker_init(struct worker *worker, struct server *server);
 void worker_finish(struct worker *worker);
 
+/* Sets the flight's status and outcome. Ends soon, with SHADERD_CANCELLED, once *stop is true. */
+void worker_compile(struct worker *worker, struct flight *flight, const atomic_bool *stop);
+
+/* Compiles for as long as the flight is wanted, and stores the result. */
 void worker_run(struct worker *worker, struct flight *flight);
 
 /* Gives back the memory of earlier flights. */

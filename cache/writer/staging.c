@@ -6,6 +6,8 @@
 
 #define BUFFER_NUMBERS (ALL_SEGMENTS - FILE_SEGMENTS)
 #define MAX_WAITING_BYTES (UINT64_C(48) << 20)
+/* Room beyond that for those who cannot wait. */
+#define RESERVE_BYTES (UINT64_C(8) << 20)
 /* Bounds the work that modules made to collide can cause. Further ones are compiled every time. */
 #define MAX_CANDIDATES 16
 
@@ -178,8 +180,8 @@ static void put_locked(struct cache_store *store, const struct cache_query *quer
     stage(store, header, query->options, result);
 }
 
-void cache_store_put(struct cache_store *store, const struct cache_query *query, const void *result,
-                     size_t result_bytes)
+static void put(struct cache_store *store, const struct cache_query *query, const void *result,
+                size_t result_bytes, bool waits)
 {
     struct record_header source = {
         .kind = RECORD_SOURCE,
@@ -202,12 +204,24 @@ void cache_store_put(struct cache_store *store, const struct cache_query *query,
 
     struct staging *staging = &store->staging;
     pthread_mutex_lock(&staging->lock);
-    while (staging->waiting_bytes > MAX_WAITING_BYTES && !staging->congested)
+    while (waits && staging->waiting_bytes > MAX_WAITING_BYTES && !staging->congested)
         pthread_cond_wait(&staging->drained, &staging->lock);
-    if (staging->waiting_bytes <= MAX_WAITING_BYTES)
+    if (staging->waiting_bytes <= MAX_WAITING_BYTES + (waits ? 0 : RESERVE_BYTES))
         put_locked(store, query, &source, &header, result);
     pthread_mutex_unlock(&staging->lock);
     thread_wake(store);
+}
+
+void cache_store_put(struct cache_store *store, const struct cache_query *query, const void *result,
+                     size_t result_bytes)
+{
+    put(store, query, result, result_bytes, true);
+}
+
+void cache_store_put_without_wait(struct cache_store *store, const struct cache_query *query,
+                                  const void *result, size_t result_bytes)
+{
+    put(store, query, result, result_bytes, false);
 }
 
 bool staging_peek(struct cache_store *store, struct batch *batch)

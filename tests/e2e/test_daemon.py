@@ -107,6 +107,16 @@ def test_a_signal_lets_accepted_work_finish(script, number):
     assert stats(daemon.start())["entries"] == 2
 
 
+@pytest.mark.threads
+def test_a_long_compile_cannot_hold_up_the_exit(script):
+    daemon = script.start(patient=False)
+    with Connection(daemon) as client:
+        gate = script.occupy(client)
+        daemon.stop()
+        assert client.has_ended()
+    assert script.trace() == [gate, "stopped"]
+
+
 def test_a_client_that_does_not_read_cannot_hold_up_the_exit(script):
     daemon = script.start()
     with Connection(daemon) as stalled:

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from tests.support import wait_until
-from tests.support.wire import PLAIN_OPTIONS, Connection, schema, stats
+from tests.support.wire import PLAIN_OPTIONS, SPIRV_MAGIC, Connection, frame, schema, stats
 
 pytestmark = pytest.mark.threads
 PREFETCH = {"priority": "PRIORITY_PREFETCH"}
@@ -103,19 +103,63 @@ def test_a_cancelled_request_is_answered_and_not_compiled(script, client, other)
         assert client.ask(cancel={}).status == "CANCELLED"
     client.request(cancel={})
 
-    script.open(gate)
     drain(other, 1)
-    assert script.trace() == [gate, "shared"]
-    assert client.compile(gate).response.origin == schema().ORIGIN_CACHE
+    assert script.trace() == [gate, "stopped", "shared"]
     assert client.stats()["cancelled"] == 3
+
+
+@pytest.mark.parametrize("handle", [0, 1])
+def test_a_running_compile_stops_with_its_last_waiter_and_can_be_asked_for_again(
+        script, daemon, client, handle):
+    fields = {"handle": handle, "options": {"freeze_specs": True}}
+    with Connection(daemon) as first, Connection(daemon) as second:
+        gate = script.occupy(first, **fields)
+        queue(second, [gate], **fields)
+        first.close()
+        wait_until(lambda: client.stats()["cancelled"] == 1)
+        assert script.trace() == [gate]
+    wait_until(lambda: client.stats()["cancelled"] == 2)
+    client.submit(gate, **fields)
+    wait_until(lambda: script.trace() == [gate, "stopped", gate])
+    script.open(gate)
+    drain(client, 1)
+
+
+@pytest.mark.parametrize("fields", [{}, PREFETCH])
+def test_long_compiles_hold_up_only_their_own_client(script, fields):
+    daemon = script.start("--jobs", 2, patient=False)
+    with Connection(daemon) as heavy, Connection(daemon) as also_heavy, Connection(daemon) as light:
+        gates = [script.occupy(heavy), script.occupy(heavy)]
+        queue(heavy, ["behind its own"])
+        gates.append(script.occupy(also_heavy))
+        assert [light.compile(module, **fields).status for module in "ab"] == ["OK", "OK"]
+        assert script.trace() == [*gates, "a", "b"]
+
+
+def test_a_lone_small_module_needs_no_worker(script, client, other):
+    gate = script.occupy(client)
+    module = SPIRV_MAGIC + b"small"
+    assert other.compile(module).payload == module + PLAIN_OPTIONS
+    assert other.compile(module).response.origin == schema().ORIGIN_CACHE
+    assert other.compile(SPIRV_MAGIC + b"fail why").response.message == "why"
+    assert script.trace() == [gate, "small", "fail why"]
+
+
+def test_a_small_module_that_is_slow_moves_to_a_worker(script, client, other):
+    gate = script.gate()
+    client.submit(SPIRV_MAGIC + gate.encode())
+    wait_until(lambda: script.trace() == [gate, "stopped", gate])
+    assert other.stats()["queued"] == 1
+    script.open(gate)
+    drain(client, 1)
 
 
 def test_deadlines_end_requests_in_their_order_queued_or_running(script, client):
     gate = script.gate()
-    for module, timeout_ms in [(gate, 120), ("patient", 60_000), ("hasty", 1), (gate, 60)]:
-        client.submit(module, timeout_ms=timeout_ms)
+    requests = [(gate, 120), ("patient", 60_000), ("hasty", 1), (gate, 60)]
+    client.sendall(b"".join(frame(module.encode(), id=id, compile={"timeout_ms": timeout_ms})
+                            for id, (module, timeout_ms) in enumerate(requests, 1)))
     assert [client.receive()[:2] for _ in range(3)] == [(id, "TIMED_OUT") for id in (3, 4, 1)]
-    script.open(gate)
     assert client.receive()[:2] == (2, "OK")
     assert "hasty" not in script.trace()
 

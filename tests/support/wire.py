@@ -11,6 +11,7 @@ from .daemon import wait_until
 from .paths import ROOT, program
 from .tools import find_tool, run
 
+SPIRV_MAGIC = b"\3\2#\7"
 PLAIN_OPTIONS = bytes([1, 0, 0, 0, 0, 0, 0, 0])
 
 
@@ -113,9 +114,11 @@ class Script:
         self.trace_path.touch()
         self.gates = []
 
-    def start(self, *arguments, env=None, **options):
+    def start(self, *arguments, env=None, patient=True, **options):
+        """A patient daemon takes no compile for a long one, however long its gate stays shut."""
+        env = {"SHADERD_PATIENT": str(int(patient)), **(env or {})}
         return self.start_daemon(*arguments, executable=program("tests/tools/scripted_daemon"),
-                                 env={"SCRIPT_TRACE": str(self.trace_path), **(env or {})},
+                                 env={"SCRIPT_TRACE": str(self.trace_path), **env},
                                  **options)
 
     def trace(self):

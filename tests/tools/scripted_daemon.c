@@ -4,8 +4,9 @@
  *     gate PATH   wait until the file exists      grow SIZE   give SIZE zero bytes
  *     fail TEXT   be refused with this message    crash | abort | overflow | kill   die that way
  *
- * or anything else. The result is the module followed by its canonical options. Each compile first
- * appends its line to the file $SCRIPT_TRACE; $SCRIPT_IDENTITY sets the compiler's identity. */
+ * or anything else, and SPIR-V's magic number may come before it. The result is the module followed
+ * by its canonical options. Each compile first appends its line to the file $SCRIPT_TRACE, and one
+ * that is stopped at a gate adds "stopped". $SCRIPT_IDENTITY sets the compiler's identity. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@
 struct compiler {
     char line[256];
     char *output;
+    const atomic_bool *stop;
 };
 
 struct prepared_module {
@@ -58,6 +60,11 @@ void compiler_free(struct compiler *compiler)
 void compiler_set_validation(struct compiler *compiler, bool enabled)
 {
     (void)compiler, (void)enabled;
+}
+
+void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop)
+{
+    compiler->stop = stop;
 }
 
 static void trace(const char *line)
@@ -97,14 +104,21 @@ shaderd_status compiler_run(struct compiler *compiler, const void *module, size_
                             const struct options *options, struct compile_output *out)
 {
     char *line = compiler->line;
-    snprintf(line, sizeof compiler->line, "%.*s", (int)size_bytes, (const char *)module);
+    size_t skip = size_bytes >= 4 && memcmp(module, "\3\2#\7", 4) == 0 ? 4 : 0;
+    snprintf(line, sizeof compiler->line, "%.*s", (int)(size_bytes - skip),
+             (const char *)module + skip);
     line[strcspn(line, "\n")] = '\0';
     trace(line);
     die_if_told(line);
 
     const char *gate = argument_of(line, "gate "), *grow = argument_of(line, "grow ");
-    for (int ms = 0; gate && access(gate, F_OK) != 0 && ms < GATE_LIMIT_MS; ms++)
+    for (int ms = 0; gate && access(gate, F_OK) != 0 && ms < GATE_LIMIT_MS; ms++) {
+        if (*compiler->stop) {
+            trace("stopped");
+            return SHADERD_CANCELLED;
+        }
         usleep(1000);
+    }
     *out = (struct compile_output){.message = argument_of(line, "fail ")};
     if (out->message)
         return SHADERD_INVALID_MODULE;
