@@ -12,6 +12,8 @@ static bool is_plain_spec_constant(unsigned op)
 
 static uint64_t declared_default(const struct ir_module *module, ir_ref ref)
 {
+    if (ir_op(module, ref) == OpSpecConstantDataKHR)
+        return 0;
     if (ir_op(module, ref) != OpSpecConstant)
         return ir_op(module, ref) == OpSpecConstantTrue;
     uint64_t high = ir_operand_count(module, ref) > 1 ? ir_operand(module, ref, 1) : 0;
@@ -52,14 +54,16 @@ static bool is_computed(unsigned op)
 static uint32_t decider_of(const struct reflector *reflector, ir_ref ref)
 {
     unsigned op = ir_op(reflector->module, ref);
-    return is_plain_spec_constant(op) || is_computed(op) ? reflector->index[ref] : 0;
+    return is_plain_spec_constant(op) || op == OpSpecConstantDataKHR || is_computed(op)
+               ? reflector->index[ref]
+               : 0;
 }
 
 void reflect_note_value(struct reflector *reflector, ir_ref ref)
 {
     const struct ir_module *module = reflector->module;
     unsigned op = ir_op(module, ref);
-    if (is_plain_spec_constant(op))
+    if (is_plain_spec_constant(op) || op == OpSpecConstantDataKHR)
         note_spec_constant(reflector, ref);
     if (is_computed(op)) {
         ir_for_each_ref(module, ref, i)

@@ -3,6 +3,9 @@
 #include "compiler/reflect/reflector.h"
 #include "compiler/reflect/vulkan.h"
 
+/* Newer than Debian 12's spirv.h. */
+enum { DECORATION_ARRAY_STRIDE_ID = 5124, DECORATION_OFFSET_ID = 5125 };
+
 shaderd_reflect_name reflect_string(struct reflector *reflector, const char *text)
 {
     if (!*text)
@@ -65,6 +68,17 @@ static enum declared_value slot_of(uint32_t decoration)
     }
 }
 
+/* An offset or a stride that a constant gives. */
+static void read_distance(struct reflector *reflector, ir_ref constant, struct declared *declared,
+                          enum declared_value slot)
+{
+    shaderd_reflect_count count = reflect_count_of(reflector, constant);
+    if (count.source == SHADERD_REFLECT_UNKNOWN)
+        declared->has_device_layout = true;
+    else
+        declared->values[slot] = count.value;
+}
+
 /* `at` is the operand that holds the decoration's number. */
 static void read_decoration(struct reflector *reflector, ir_ref ref, uint32_t at,
                             struct declared *declared)
@@ -83,6 +97,10 @@ static void read_decoration(struct reflector *reflector, ir_ref ref, uint32_t at
     if (!ir_is_literal(ir_inst(module, ref), at + 1)) {
         if (decoration == SpvDecorationCounterBuffer)
             declared->counter = parameters[0];
+        else if (decoration == DECORATION_ARRAY_STRIDE_ID)
+            read_distance(reflector, parameters[0], declared, DECLARED_ARRAY_STRIDE);
+        else if (decoration == DECORATION_OFFSET_ID)
+            read_distance(reflector, parameters[0], declared, DECLARED_OFFSET);
     } else if (slot_of(decoration) != DECLARED_VALUE_COUNT) {
         declared->values[slot_of(decoration)] = parameters[0];
     } else if (decoration == SpvDecorationUserSemantic) {

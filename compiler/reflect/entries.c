@@ -108,24 +108,28 @@ static shaderd_reflect_range find_unclaimed(struct reflector *reflector)
 
 void reflect_entries(struct reflector *reflector)
 {
-    VECTOR(shaderd_reflect_range) uses = {0};
+    VECTOR(struct reach) reaches = {0};
+    size_t first_entry = reflector->entries.count;
     chain_modes(reflector);
     ir_for_each_entry_point(reflector->module, ref) {
         begin_entry(reflector, ref);
-        *vector_push(reflector->job, &uses) = reflect_entry_uses(reflector, ref);
+        struct reach reach = reflect_entry_uses(reflector, ref);
+        *vector_push(reflector->job, &reaches) = reach;
     }
     /* Uses were counted only to bound their memory; the records made from them count now. */
     reflector->record_count -= reflector->entry_uses.count;
     shaderd_reflect_range unclaimed = find_unclaimed(reflector);
 
-    for (size_t i = 0; i < uses.count; i++) {
-        shaderd_reflect_entry *entry = &reflector->entries.items[i];
-        size_t first_binding = reflector->bindings.count;
+    for (size_t i = 0; i < reaches.count; i++) {
+        shaderd_reflect_entry *entry = &reflector->entries.items[first_entry + i];
         size_t first_push_constant = reflector->push_constants.count;
-        add_uses(reflector, entry->stage, uses.items[i]);
+        add_uses(reflector, entry->stage, reaches.items[i].uses);
         add_uses(reflector, entry->stage, unclaimed);
         entry->push_constants = reflect_since(reflector->push_constants, first_push_constant);
-        reflect_finish_bindings(reflector, entry, first_binding);
+        reflect_finish_bindings(reflector, entry);
         reflect_finish_variables(reflector, entry);
+        if (reaches.items[i].pairs.count)
+            reflect_add_sampler_pairs(reflector, (uint32_t)(first_entry + i),
+                                      reaches.items[i].pairs);
     }
 }

@@ -15,15 +15,20 @@ static bool is_input_or_output(uint32_t storage_class)
     return storage_class == SpvStorageClassInput || storage_class == SpvStorageClassOutput;
 }
 
+/* GLSL's qualifiers of a block, or of an array of blocks, arrive on each member. */
+static uint32_t shared_qualifiers(const struct reflector *reflector, uint32_t type)
+{
+    const struct type_facts *facts = reflector->facts.items;
+    return facts[facts[type].core].flags_of_every_member;
+}
+
 /* Whether the outer array is the stage's own, with an element for each vertex or primitive. It
  * takes no locations. */
 static bool is_arrayed(const struct reflector *reflector, uint32_t stage,
                        const struct variable *variable)
 {
     uint32_t built_in = variable->declared.values[DECLARED_BUILT_IN];
-    const struct type_facts *facts = reflector->facts.items;
-    uint32_t flags =
-        variable->declared.flags | facts[facts[variable->type].core].flags_of_every_member;
+    uint32_t flags = variable->declared.flags | shared_qualifiers(reflector, variable->type);
     if (reflector->types.items[variable->type].kind != SHADERD_TYPE_ARRAY ||
         flags & (SHADERD_REFLECT_PATCH | SHADERD_REFLECT_PER_TASK) ||
         built_in == SpvBuiltInTessLevelOuter || built_in == SpvBuiltInTessLevelInner ||
@@ -74,9 +79,12 @@ static void place_members(struct reflector *reflector, shaderd_reflect_variable 
         record.parent = whole.name ? whole.name : type->name;
         record.semantic = member->semantic;
         record.type = member->type;
-        record.flags =
-            reflect_use_flags(use.members & reflect_member_bit(i) ? use.flags : 0,
-                              whole.flags | member->flags, is_writable(whole.storage_class));
+        /* A location must be matched or fed even if idle. An idle built-in asks for nothing. */
+        uint32_t if_idle = member->built_in == NONE ? use.flags & SHADERD_REFLECT_USED : 0;
+        record.flags = reflect_use_flags(use.members & reflect_member_bit(i) ? use.flags : if_idle,
+                                         whole.flags | member->flags |
+                                             shared_qualifiers(reflector, member->type),
+                                         is_writable(whole.storage_class));
         record.built_in = member->built_in;
         record.location = member->built_in == NONE ? location : NONE;
         record.component = member->component;
@@ -110,6 +118,13 @@ void reflect_add_variable(struct reflector *reflector, uint32_t stage, struct us
         place_members(reflector, record, use);
         return;
     }
+    const shaderd_reflect_type *core =
+        &reflector->types.items[reflector->facts.items[record.type].core];
+    if (core->members.count) {
+        record.flags |= shared_qualifiers(reflector, record.type);
+        record.location =
+            reflect_or(record.location, reflector->members.items[core->members.first].location);
+    }
     record.flags = reflect_use_flags(use.flags, record.flags, is_writable(record.storage_class));
     place(reflector, record, use.variable, 0);
 }
@@ -127,8 +142,8 @@ void reflect_finish_variables(struct reflector *reflector, shaderd_reflect_entry
                                        [OUTPUTS] = &entry->outputs,
                                        [BUILT_INS] = &entry->built_ins,
                                        [OTHERS] = &entry->others};
-    reflect_sort(reflector->placed.items, reflector->placed.count, sizeof(struct placed_variable),
-                 compare_placed);
+    job_sort(reflector->job, reflector->placed.items, reflector->placed.count,
+             sizeof(struct placed_variable), compare_placed);
     for (size_t i = 0; i < reflector->placed.count; i++) {
         const struct placed_variable *placed = &reflector->placed.items[i];
         shaderd_reflect_range *group = groups[placed->place >> 32];

@@ -21,6 +21,7 @@ enum { MAX_NAME_BYTES = 64 << 20 };
 struct writer {
     const shaderd_reflection *r;
     size_t name_bytes;
+    uint32_t next_pair; /* The first of the entry point that is being written. */
     bool failed;
 };
 
@@ -239,6 +240,12 @@ static json_t *write_type(struct writer *writer, const void *record)
     return object;
 }
 
+static json_t *write_descriptor_type(uint32_t type)
+{
+    const char *name = vulkan_descriptor_type_name(type);
+    return name ? json_string(name) : json_null();
+}
+
 static void set_used_members(struct writer *writer, json_t *object, uint64_t members)
 {
     json_t *array = json_array();
@@ -247,14 +254,24 @@ static void set_used_members(struct writer *writer, json_t *object, uint64_t mem
     set(writer, object, "used_members", array);
 }
 
+static void set_original(struct writer *writer, json_t *object,
+                         const shaderd_reflect_binding *binding)
+{
+    if (!shaderd_reflect_appendix_of(writer->r)->original_slots.count)
+        return;
+    shaderd_reflect_slot slot = shaderd_reflect_original(writer->r, binding);
+    set_number(writer, object, "original_set", slot.set);
+    set(writer, object, "original_binding", number_or_null(slot.binding));
+}
+
 static json_t *write_binding(struct writer *writer, const void *record)
 {
     const shaderd_reflect_binding *binding = record;
     const shaderd_reflect_type *type = &shaderd_reflect_types(writer->r)[binding->type];
-    const char *descriptor = vulkan_descriptor_type_name(binding->descriptor_type);
     json_t *object = begin_typed(writer, binding->name, binding->type);
     set(writer, object, "binding", number_or_null(binding->binding));
-    set(writer, object, "descriptor_type", descriptor ? json_string(descriptor) : json_null());
+    set_original(writer, object, binding);
+    set(writer, object, "descriptor_type", write_descriptor_type(binding->descriptor_type));
     set_count(writer, object, "count", "count_from", binding->count);
     if (binding->variable_type != binding->type)
         set_number(writer, object, "variable_type", binding->variable_type);
@@ -325,6 +342,31 @@ static json_t *write_mode(struct writer *writer, const void *record)
                      write_records(writer, write_word, mode->operands, mode->operand_count));
 }
 
+static json_t *write_binding_place(struct writer *writer, uint32_t index)
+{
+    const shaderd_reflect_binding *binding = shaderd_reflect_binding_at(writer->r, index);
+    return json_pack("{sosIso}", "name", write_name(writer, &binding->name), "set",
+                     (json_int_t)binding->set, "binding", number_or_null(binding->binding));
+}
+
+static json_t *write_sampler_pair(struct writer *writer, const void *record)
+{
+    const shaderd_reflect_sampler_pair *pair = record;
+    return json_pack("{sososb}", "image", write_binding_place(writer, pair->image), "sampler",
+                     write_binding_place(writer, pair->sampler), "comparison",
+                     (pair->flags & SHADERD_REFLECT_COMPARISON) != 0);
+}
+
+static json_t *write_sampler_pairs(struct writer *writer, const shaderd_reflect_entry *entry)
+{
+    uint32_t count, first = writer->next_pair;
+    const shaderd_reflect_sampler_pair *pairs = shaderd_reflect_sampler_pairs(writer->r, &count);
+    while (writer->next_pair < count &&
+           pairs[writer->next_pair].entry == entry - shaderd_reflect_entries(writer->r))
+        writer->next_pair++;
+    return write_records(writer, write_sampler_pair, pairs + first, writer->next_pair - first);
+}
+
 static json_t *write_entry(struct writer *writer, const void *record)
 {
     const shaderd_reflect_entry *entry = record;
@@ -338,6 +380,7 @@ static json_t *write_entry(struct writer *writer, const void *record)
         set(writer, object, "workgroup_size_from", write_records(writer, write_source, size, 3));
     set(writer, object, "execution_modes", write_range(writer, write_mode, modes, entry->modes));
     set(writer, object, "descriptor_sets", write_range(writer, write_set, sets, entry->sets));
+    set(writer, object, "sampler_pairs", write_sampler_pairs(writer, entry));
     set(writer, object, "push_constants",
         write_range(writer, write_push_constant, push_constants, entry->push_constants));
     set(writer, object, "inputs", write_range(writer, write_variable, variables, entry->inputs));
@@ -397,6 +440,86 @@ static json_t *write_capability(struct writer *writer, const void *capability)
     return enumerant(KindCapability, *(const uint32_t *)capability);
 }
 
+static json_t *write_stages(struct writer *writer, uint32_t stages)
+{
+    json_t *array = json_array();
+    for (; stages; stages &= stages - 1)
+        append(writer, array, json_string(ir_stage_name(stages & -stages)));
+    return array;
+}
+
+static void set_stages(struct writer *writer, json_t *object, uint32_t stages)
+{
+    set(writer, object, "stages", write_stages(writer, stages));
+    set_number(writer, object, "stage_flags", stages);
+}
+
+static json_t *write_layout_binding(struct writer *writer, const void *record)
+{
+    const shaderd_reflect_layout_binding *binding = record;
+    const shaderd_reflect_binding *variable =
+        shaderd_reflect_binding_at(writer->r, binding->record);
+    json_t *object = begin_typed(writer, variable->name, variable->type);
+    set_number(writer, object, "binding", binding->binding);
+    set_original(writer, object, variable);
+    set(writer, object, "descriptor_type", write_descriptor_type(binding->descriptor_type));
+    set_count(writer, object, "count", "count_from", variable->count);
+    set_stages(writer, object, binding->stages);
+    set_use_and_flags(writer, object, binding->flags);
+    return object;
+}
+
+static json_t *write_layout_set(struct writer *writer, const void *record)
+{
+    const shaderd_reflect_set *each = record;
+    uint32_t count;
+    const shaderd_reflect_layout_binding *all = shaderd_reflect_layout_bindings(writer->r, &count);
+    return json_pack("{sIso}", "set", (json_int_t)each->set, "bindings",
+                     write_records(writer, write_layout_binding, all + each->bindings.first,
+                                   each->bindings.count));
+}
+
+static json_t *write_push_range(struct writer *writer, const void *record)
+{
+    const shaderd_reflect_push_range *range = record;
+    json_t *object = json_object();
+    set_number(writer, object, "offset", range->offset_bytes);
+    set_number(writer, object, "size", range->size_bytes);
+    set_stages(writer, object, range->stages);
+    return object;
+}
+
+static json_t *write_location(struct writer *writer, const void *record)
+{
+    const shaderd_reflect_location *location = record;
+    json_t *object = json_object();
+    set_name(writer, object, "name",
+             shaderd_reflect_variable_at(writer->r, location->variable)->name);
+    set_number(writer, object, "location", location->location);
+    set_number(writer, object, "index", location->index);
+    set(writer, object, "format", json_string(vulkan_format_name(location->format)));
+    set_number(writer, object, "size", location->size_bytes);
+    set_number(writer, object, "components", location->components);
+    return object;
+}
+
+#define write_appended(writer, write, table)                                                       \
+    write_records(writer, write, shaderd_reflect_##table((writer)->r, &(uint32_t){0}),             \
+                  shaderd_reflect_appendix_of((writer)->r)->table.count)
+
+static json_t *write_pipeline(struct writer *writer)
+{
+    json_t *object = json_object();
+    set_stages(writer, object, shaderd_reflect_appendix_of(writer->r)->stages);
+    set(writer, object, "descriptor_sets", write_appended(writer, write_layout_set, layout_sets));
+    set(writer, object, "push_constant_ranges",
+        write_appended(writer, write_push_range, push_ranges));
+    set(writer, object, "vertex_attributes",
+        write_appended(writer, write_location, vertex_attributes));
+    set(writer, object, "color_outputs", write_appended(writer, write_location, color_outputs));
+    return object;
+}
+
 static json_t *write_module(struct writer *writer)
 {
     const shaderd_reflection *r = writer->r;
@@ -412,6 +535,8 @@ static json_t *write_module(struct writer *writer)
     set(writer, object, "capabilities", write_table(writer, write_capability, capabilities));
     set(writer, object, "extensions", write_table(writer, write_name, extensions));
     set(writer, object, "specialization_constants", write_table(writer, write_constant, constants));
+    if (shaderd_reflect_appendix_of(r)->stages)
+        set(writer, object, "pipeline", write_pipeline(writer));
     set(writer, object, "entry_points", write_table(writer, write_entry, entries));
     set(writer, object, "types", write_table(writer, write_type, types));
     return object;

@@ -4,14 +4,37 @@
 
 enum { TABLE_ALIGNMENT = 8 };
 
+/* These two look at the first `count`, which earlier stages gave. */
+static bool has_extension(struct reflector *reflector, size_t count, const char *name)
+{
+    reflect_count_steps(reflector, count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(reflector->strings.items + reflector->extensions.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static bool has_capability(struct reflector *reflector, size_t count, uint32_t capability)
+{
+    reflect_count_steps(reflector, count);
+    for (size_t i = 0; i < count; i++)
+        if (reflector->capabilities.items[i] == capability)
+            return true;
+    return false;
+}
+
 static void read_preamble(struct reflector *reflector)
 {
     const struct ir_module *module = reflector->module;
+    size_t extension_count = reflector->extensions.count;
+    size_t capability_count = reflector->capabilities.count;
     ir_for_each_inst(module, IR_PREAMBLE, ref) {
-        if (ir_op(module, ref) == OpExtension) {
+        if (ir_op(module, ref) == OpExtension &&
+            !has_extension(reflector, extension_count, ir_string(module, ref, 0))) {
             shaderd_reflect_name name = reflect_string(reflector, ir_string(module, ref, 0));
             *reflect_push(reflector, extensions) = name;
-        } else if (ir_op(module, ref) == OpCapability) {
+        } else if (ir_op(module, ref) == OpCapability &&
+                   !has_capability(reflector, capability_count, ir_operand(module, ref, 0))) {
             uint32_t capability = ir_operand(module, ref, 0);
             *reflect_push(reflector, capabilities) = capability;
             reflector->has_nv_ray_tracing |= capability == SpvCapabilityRayTracingNV;
@@ -75,6 +98,21 @@ static void read_globals(struct reflector *reflector)
     }
 }
 
+static void note_origins(struct reflector *reflector, const struct reflect_subject *subject)
+{
+    for (size_t i = 0; i < reflector->globals.count; i++) {
+        struct variable *variable = &reflector->globals.items[i];
+        const uint32_t *values = variable->declared.values;
+        variable->original =
+            (shaderd_reflect_slot){reflect_or(values[DECLARED_SET], 0), values[DECLARED_BINDING]};
+    }
+    for (size_t i = 0; i < subject->origin_count; i++) {
+        uint32_t index = reflector->index[subject->origins[i].variable];
+        if (index)
+            reflector->globals.items[index - 1].original = subject->origins[i].slot;
+    }
+}
+
 struct table {
     shaderd_reflect_table *place;
     const void *items;
@@ -88,19 +126,43 @@ static size_t aligned_bytes(const struct table *table)
 
 static struct bytes assemble(struct reflector *reflector)
 {
-#define TABLE(name)                                                                                \
+#define TABLE_IN(part, name)                                                                       \
     {                                                                                              \
-        &reflector->header.name, reflector->name.items, reflector->name.count,                     \
+        &reflector->part.name, reflector->name.items, reflector->name.count,                       \
             sizeof *reflector->name.items                                                          \
     }
+#define TABLE(name) TABLE_IN(header, name)
+#define APPENDED(name) TABLE_IN(appendix, name)
+    enum { HEADER_TABLES = 12 };
     const struct table tables[] = {
-        TABLE(entries),  TABLE(constants),      TABLE(capabilities), TABLE(extensions),
-        TABLE(types),    TABLE(members),        TABLE(modes),        TABLE(sets),
-        TABLE(bindings), TABLE(push_constants), TABLE(variables),    TABLE(strings),
+        TABLE(entries),
+        TABLE(constants),
+        TABLE(capabilities),
+        TABLE(extensions),
+        TABLE(types),
+        TABLE(members),
+        TABLE(modes),
+        TABLE(sets),
+        TABLE(bindings),
+        TABLE(push_constants),
+        TABLE(variables),
+        TABLE(strings),
+        APPENDED(sampler_pairs),
+        APPENDED(original_slots),
+        APPENDED(layout_sets),
+        APPENDED(layout_bindings),
+        APPENDED(push_ranges),
+        APPENDED(vertex_attributes),
+        APPENDED(color_outputs),
     };
+#undef APPENDED
 #undef TABLE
-    const struct table *end = tables + sizeof tables / sizeof *tables;
-    size_t size_bytes = sizeof reflector->header;
+#undef TABLE_IN
+    bool has_appendix =
+        reflector->sampler_pairs.count || reflector->is_rebound || reflector->appendix.stages;
+    const struct table *end =
+        tables + (has_appendix ? sizeof tables / sizeof *tables : HEADER_TABLES);
+    size_t size_bytes = sizeof reflector->header + (has_appendix ? sizeof reflector->appendix : 0);
     for (const struct table *table = tables; table < end; table++) {
         *table->place = (shaderd_reflect_table){(uint32_t)size_bytes, (uint32_t)table->count};
         size_bytes += aligned_bytes(table);
@@ -109,6 +171,8 @@ static struct bytes assemble(struct reflector *reflector)
 
     char *blob = job_allocate(reflector->job, size_bytes);
     memcpy(blob, &reflector->header, sizeof reflector->header);
+    if (has_appendix)
+        memcpy(blob + sizeof reflector->header, &reflector->appendix, sizeof reflector->appendix);
     for (const struct table *table = tables; table < end; table++) {
         if (!table->count)
             continue;
@@ -119,22 +183,48 @@ static struct bytes assemble(struct reflector *reflector)
     return (struct bytes){blob, size_bytes};
 }
 
-struct bytes reflect_module(const struct ir_module *module)
+/* The output's tables go on growing; all that names an instruction starts afresh. */
+static void begin_module(struct reflector *reflector, const struct ir_module *module)
+{
+    reflector->module = module;
+    reflector->index =
+        job_scratch_zeroed(module->job, module->inst_count * sizeof *reflector->index);
+    reflector->frozen.job = NULL;
+    reflector->workgroup_size = 0;
+    reflector->globals.count = reflector->private_variables.count = 0;
+    reflector->functions.count = reflector->entry_uses.count = 0;
+    if (module->spirv_version > reflector->header.spirv_version)
+        reflector->header.spirv_version = module->spirv_version;
+}
+
+struct bytes reflect_modules(const struct reflect_subject *subjects, size_t count, bool is_pipeline)
 {
     struct reflector reflector = {
-        .module = module,
-        .job = module->job,
-        .index = job_scratch_zeroed(module->job, module->inst_count * sizeof *reflector.index),
+        .job = subjects->module->job,
         .header = {.magic = SHADERD_REFLECT_MAGIC,
                    .version = SHADERD_REFLECT_VERSION,
-                   .spirv_version = module->spirv_version,
-                   .spirv_generator = module->spirv_generator},
+                   .spirv_generator = subjects->module->spirv_generator},
     };
-    *vector_push(module->job, &reflector.strings) = '\0';
-    read_preamble(&reflector);
-    read_source(&reflector);
-    read_globals(&reflector);
-    reflect_summarize_functions(&reflector);
-    reflect_entries(&reflector);
+    *vector_push(reflector.job, &reflector.strings) = '\0';
+    for (size_t i = 0; i < count; i++)
+        reflector.is_rebound |= subjects[i].origins != NULL;
+    for (size_t i = 0; i < count; i++) {
+        begin_module(&reflector, subjects[i].module);
+        read_preamble(&reflector);
+        if (i == 0)
+            read_source(&reflector);
+        read_globals(&reflector);
+        if (reflector.is_rebound)
+            note_origins(&reflector, &subjects[i]);
+        reflect_summarize_functions(&reflector);
+        reflect_entries(&reflector);
+    }
+    if (is_pipeline)
+        reflect_layout(&reflector);
     return assemble(&reflector);
+}
+
+struct bytes reflect_module(const struct ir_module *module)
+{
+    return reflect_modules(&(struct reflect_subject){.module = module}, 1, false);
 }

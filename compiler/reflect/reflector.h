@@ -2,8 +2,7 @@
 #ifndef COMPILER_REFLECT_REFLECTOR_H
 #define COMPILER_REFLECT_REFLECTOR_H
 
-#include <stdlib.h>
-
+#include "compiler/job/sort.h"
 #include "compiler/reflect/reflect.h"
 
 #define NONE SHADERD_REFLECT_NONE
@@ -34,6 +33,7 @@ struct declared {
     uint32_t flags;
     shaderd_reflect_name name, semantic, user_type;
     ir_ref counter;
+    bool has_device_layout; /* Its offset or stride comes from the size of a descriptor. */
 };
 
 /* What is known of a type beyond its record. */
@@ -44,6 +44,7 @@ struct type_facts {
     uint32_t format;                  /* Of its vectors or scalars. */
     uint32_t flags_of_every_member;   /* Of a struct. */
     uint32_t lowest_offset_bytes;     /* Of a struct. */
+    bool has_device_layout;           /* Only the device knows its size. */
 };
 
 /* A variable that the world outside the shader can see. */
@@ -52,25 +53,39 @@ struct variable {
     uint32_t storage_class;
     uint32_t type; /* Index of what it holds. */
     struct declared declared;
+    shaderd_reflect_slot original; /* Of a binding. */
+    uint32_t record;               /* Its binding, for the latest entry point that lists it. */
     size_t latest_use; /* One past its latest record in `entry_uses`; 0 if it has none. */
 };
 
 struct use {
     uint64_t members;
     uint32_t variable;
-    uint32_t flags; /* USED, READ, WRITTEN and ATOMIC. */
+    uint32_t flags; /* USED, READ, WRITTEN, ATOMIC and COMPARISON. */
+};
+
+/* Each side is a variable, a parameter, or 0 for one that could not be traced. */
+struct pair {
+    ir_ref image, sampler;
+    uint32_t flags; /* COMPARISON */
+};
+
+/* What the walk of an entry point's call tree found. */
+struct reach {
+    shaderd_reflect_range uses, pairs;
 };
 
 struct function {
     ir_node_ref node;
     uint32_t visitor; /* The latest walk that came here. */
     bool summarized;
-    shaderd_reflect_range uses, callees, parameters;
+    shaderd_reflect_range uses, callees, parameters, pairs;
     ir_ref first_mode;           /* A chain through `index`. */
     shaderd_reflect_range modes; /* Set when the first entry point asks. */
     shaderd_reflect_count local_size[3];
 };
 
+struct placed_binding;
 struct placed_variable;
 struct type_frame;
 
@@ -82,11 +97,13 @@ struct reflector {
 
     /* By instruction, 0 for none. For a type, variable or function, one more than its index below.
      * For a value, one more than the index of the specialization constant that decides it, or NONE
-     * if several do. For an execution mode, the next of its function. */
+     * if several do. For an execution mode, the next of its function. For a parameter, its
+     * place among the operands of a call. */
     uint32_t *index;
-    struct ir_module frozen; /* All zero until a computed constant needs it. */
+    struct ir_module frozen; /* Has no job until a computed constant needs it. */
     ir_ref workgroup_size;   /* The constant with that built-in, or 0. */
     bool has_nv_ray_tracing, has_khr_ray_tracing;
+    bool is_rebound;
 
     VECTOR(struct variable) globals;
     VECTOR(ir_ref) private_variables;
@@ -100,6 +117,9 @@ struct reflector {
     VECTOR(ir_ref) open_pointers; /* Pointer types whose targets are still to be added. */
     VECTOR(struct declared) declared_members;
     VECTOR(struct placed_variable) placed;
+    VECTOR(struct placed_binding) placed_bindings;
+    VECTOR(struct pair) pairs; /* Of each function in turn, then of each entry point. */
+    size_t first_open_pair, merged_pair_count;
 
     /* The output. */
     shaderd_reflection header;
@@ -115,7 +135,28 @@ struct reflector {
     VECTOR(shaderd_reflect_push_constant) push_constants;
     VECTOR(shaderd_reflect_variable) variables;
     VECTOR(char) strings;
+
+    shaderd_reflect_appendix appendix;
+    VECTOR(shaderd_reflect_sampler_pair) sampler_pairs;
+    VECTOR(shaderd_reflect_slot) original_slots;
+    VECTOR(shaderd_reflect_set) layout_sets;
+    VECTOR(shaderd_reflect_layout_binding) layout_bindings;
+    VECTOR(shaderd_reflect_push_range) push_ranges;
+    struct location_table {
+        shaderd_reflect_location *items;
+        size_t count, capacity;
+    } vertex_attributes, color_outputs;
 };
+
+static inline void reflect_count_steps(struct reflector *reflector, size_t count)
+{
+    reflector->step_count += count;
+    if (unlikely(reflector->step_count > REFLECT_MAX_STEPS))
+        job_fail(reflector->job, SHADERD_LIMIT_EXCEEDED,
+                 "the entry points together reach more than %d calls and variables; ask for "
+                 "one entry point",
+                 REFLECT_MAX_STEPS);
+}
 
 static inline void reflect_count_records(struct reflector *reflector, size_t count)
 {
@@ -159,18 +200,6 @@ static inline uint32_t reflect_narrow(uint64_t value)
 static inline uint64_t reflect_member_bit(uint64_t member)
 {
     return (uint64_t)1 << (member < 63 ? member : 63);
-}
-
-/* qsort(), but quick for what is already in order. */
-static inline void reflect_sort(void *items, size_t count, size_t item_bytes,
-                                int (*compare)(const void *, const void *))
-{
-    for (size_t i = 1; i < count; i++) {
-        if (compare((char *)items + (i - 1) * item_bytes, (char *)items + i * item_bytes) > 0) {
-            qsort(items, count, item_bytes, compare);
-            return;
-        }
-    }
 }
 
 #define reflect_compare(a, b) (((a) > (b)) - ((a) < (b)))
@@ -218,17 +247,30 @@ void reflect_summarize_functions(struct reflector *reflector);
 
 /* Adds to `entry_uses` one record for each variable that an entry point uses or lists. Its
  * function must be one. */
-shaderd_reflect_range reflect_entry_uses(struct reflector *reflector, ir_ref entry_point);
+struct reach reflect_entry_uses(struct reflector *reflector, ir_ref entry_point);
+
+/* pairs.c. These three add to the pairs of the function or entry point that is being walked. */
+
+void reflect_note_pair(struct reflector *reflector, ir_ref image, ir_ref sampler, uint32_t flags);
+void reflect_note_call_pairs(struct reflector *reflector, ir_ref call,
+                             const struct function *callee);
+void reflect_note_reached_pairs(struct reflector *reflector, const struct function *function);
+
+/* Ends that walk, and returns each of its pairs once. */
+shaderd_reflect_range reflect_close_pairs(struct reflector *reflector);
+
+/* Comes after the entry point's bindings. */
+void reflect_add_sampler_pairs(struct reflector *reflector, uint32_t entry,
+                               shaderd_reflect_range pairs);
 
 /* resources.c, interface.c */
 
 /* Whether it is a binding or a push constant. */
 bool reflect_is_resource(const struct reflector *reflector, const struct variable *variable);
-void reflect_add_resource(struct reflector *reflector, struct use use);
 
-/* Orders the bindings that were added since `first`, and gives them to an entry point. */
-void reflect_finish_bindings(struct reflector *reflector, shaderd_reflect_entry *entry,
-                             size_t first);
+/* A binding waits in `placed_bindings` until its entry point is finished. */
+void reflect_add_resource(struct reflector *reflector, struct use use);
+void reflect_finish_bindings(struct reflector *reflector, shaderd_reflect_entry *entry);
 
 /* Drops from a use what the variable's kind or decorations rule out, and adds those. */
 uint32_t reflect_use_flags(uint32_t use_flags, uint32_t declared_flags, bool writable);
@@ -240,5 +282,10 @@ void reflect_finish_variables(struct reflector *reflector, shaderd_reflect_entry
 /* entries.c */
 
 void reflect_entries(struct reflector *reflector);
+
+/* layout.c */
+
+/* Merges the entry points' records. Fails the job if a binding has two types. */
+void reflect_layout(struct reflector *reflector);
 
 #endif

@@ -11,6 +11,12 @@ enum {
 
 enum { STORAGE_CLASS_TILE_ATTACHMENT = 4491 }; /* Newer than Debian 12's spirv.h. */
 
+struct placed_binding {
+    uint64_t slot;     /* Set and binding. */
+    uint64_t sequence; /* Name and variable, which follow the module's order. */
+    struct use use;
+};
+
 static uint32_t image_descriptor_type(const shaderd_reflect_type *image)
 {
     bool storage = image->flags & SHADERD_REFLECT_STORAGE;
@@ -107,9 +113,12 @@ static void find_counter(const struct reflector *reflector, ir_ref counter,
     binding->counter_binding = values[DECLARED_BINDING];
 }
 
-static void add_binding(struct reflector *reflector, const struct variable *variable,
-                        struct use use)
+static void add_binding(struct reflector *reflector, struct use use)
 {
+    struct variable *variable = &reflector->globals.items[use.variable];
+    variable->record = (uint32_t)reflector->bindings.count;
+    if (reflector->is_rebound)
+        *vector_push(reflector->job, &reflector->original_slots) = variable->original;
     const struct declared *declared = &variable->declared;
     const struct type_facts *facts = &reflector->facts.items[variable->type];
     uint32_t descriptor = descriptor_type(reflector, variable);
@@ -152,31 +161,32 @@ static void add_push_constant(struct reflector *reflector, const struct variable
 void reflect_add_resource(struct reflector *reflector, struct use use)
 {
     const struct variable *variable = &reflector->globals.items[use.variable];
-    if (variable->storage_class == SpvStorageClassPushConstant)
+    if (variable->storage_class == SpvStorageClassPushConstant) {
         add_push_constant(reflector, variable, use);
-    else
-        add_binding(reflector, variable, use);
+        return;
+    }
+    const uint32_t *values = variable->declared.values;
+    *vector_push(reflector->job, &reflector->placed_bindings) = (struct placed_binding){
+        (uint64_t)reflect_or(values[DECLARED_SET], 0) << 32 | values[DECLARED_BINDING],
+        (uint64_t)variable->declared.name << 32 | use.variable, use};
 }
 
-/* A total order, so that the result does not depend on the C library's sort. */
 static int compare_bindings(const void *left, const void *right)
 {
-    const shaderd_reflect_binding *a = left, *b = right;
-    if (a->set != b->set)
-        return reflect_compare(a->set, b->set);
-    if (a->binding != b->binding)
-        return reflect_compare(a->binding, b->binding);
-    return a->name != b->name ? reflect_compare(a->name, b->name) : memcmp(a, b, sizeof *a);
+    const struct placed_binding *a = left, *b = right;
+    return a->slot != b->slot ? reflect_compare(a->slot, b->slot)
+                              : reflect_compare(a->sequence, b->sequence);
 }
 
-void reflect_finish_bindings(struct reflector *reflector, shaderd_reflect_entry *entry,
-                             size_t first)
+void reflect_finish_bindings(struct reflector *reflector, shaderd_reflect_entry *entry)
 {
-    size_t first_set = reflector->sets.count;
+    size_t first = reflector->bindings.count, first_set = reflector->sets.count;
+    job_sort(reflector->job, reflector->placed_bindings.items, reflector->placed_bindings.count,
+             sizeof(struct placed_binding), compare_bindings);
+    for (size_t i = 0; i < reflector->placed_bindings.count; i++)
+        add_binding(reflector, reflector->placed_bindings.items[i].use);
+    reflector->placed_bindings.count = 0;
     entry->bindings = reflect_since(reflector->bindings, first);
-    if (entry->bindings.count)
-        reflect_sort(reflector->bindings.items + first, entry->bindings.count,
-                     sizeof *reflector->bindings.items, compare_bindings);
     for (size_t i = first; i < reflector->bindings.count; i++) {
         uint32_t set = reflector->bindings.items[i].set;
         if (i == first || vector_last(&reflector->sets)->set != set)

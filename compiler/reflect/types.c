@@ -5,7 +5,7 @@
 #include "compiler/reflect/reflector.h"
 #include "compiler/reflect/vulkan.h"
 
-enum { BOOL_BYTES = 4, POINTER_BYTES = 8, LOCATION_BITS = 128 };
+enum { BOOL_BYTES = 4, POINTER_BYTES = 8, COMPONENT_BITS = 32, LOCATION_BITS = 128 };
 
 struct type_frame {
     ir_ref type;
@@ -107,14 +107,18 @@ static void describe_sequence(struct reflector *reflector, struct draft *draft)
     const struct type_facts *inner = &reflector->facts.items[type->element];
     type->length = length_of(reflector, draft->ref);
     type->width_bits = element->width_bits;
-    type->size_bytes = reflect_multiply(
-        type->stride_bytes ? type->stride_bytes : element->size_bytes, type->length.value);
+    draft->facts.has_device_layout |= inner->has_device_layout;
+    if (!draft->facts.has_device_layout)
+        type->size_bytes = reflect_multiply(
+            type->stride_bytes ? type->stride_bytes : element->size_bytes, type->length.value);
 
     struct type_facts *facts = &draft->facts;
     if (type->kind == SHADERD_TYPE_VECTOR) {
         facts->format = vulkan_vector_format(element, type->length.value);
-        facts->location_count =
-            (uint64_t)type->width_bits * type->length.value > LOCATION_BITS ? 2 : 1;
+        uint64_t bits =
+            (uint64_t)(type->width_bits > COMPONENT_BITS ? type->width_bits : COMPONENT_BITS) *
+            type->length.value;
+        facts->location_count = reflect_narrow((bits + LOCATION_BITS - 1) / LOCATION_BITS);
         return;
     }
     facts->format = inner->format;
@@ -186,9 +190,11 @@ static void describe_struct(struct reflector *reflector, struct draft *draft)
         if (member->offset_bytes < facts->lowest_offset_bytes)
             facts->lowest_offset_bytes = member->offset_bytes;
         facts->flags_of_every_member &= member->flags;
+        facts->has_device_layout |= reflector->declared_members.items[i].has_device_layout ||
+                                    reflector->facts.items[member->type].has_device_layout;
         locations += reflector->facts.items[member->type].location_count;
     }
-    draft->type.size_bytes = end;
+    draft->type.size_bytes = facts->has_device_layout ? 0 : end;
     facts->location_count = reflect_narrow(locations);
 }
 
@@ -215,7 +221,8 @@ static struct draft begin_draft(struct reflector *reflector, ir_ref ref)
                  .opcode = ir_op(module, ref)},
         .facts = {.core = (uint32_t)reflector->types.count,
                   .core_count = reflect_fixed_count(1),
-                  .location_count = 1},
+                  .location_count = 1,
+                  .has_device_layout = declared.has_device_layout},
     };
 }
 

@@ -18,7 +18,9 @@ enum access {
     LOST = READ | WRITE,
     ATOMIC = USED | SHADERD_REFLECT_ATOMIC,
     UPDATE = ATOMIC | READ | WRITE,
-    ACCESS_MASK = UPDATE,
+    COMPARED = 1 << 6, /* Stands for COMPARISON, which does not fit a byte. */
+    COMPARE = LOST | COMPARED,
+    ACCESS_MASK = UPDATE | COMPARED,
 
     AS_RESULT = 1 << 4, /* In a rule: whatever is done with the instruction's result. */
     TRACKED = 1 << 5,   /* In a state: a visible variable, or a function. */
@@ -28,7 +30,7 @@ enum access {
 
 enum { RULED_OPERANDS = 3 };
 
-/* What an opcode does with its first operands; 0 is LOST. Sampling needs no rule, since only
+/* What an opcode does with its first operands; 0 is LOST. Plain sampling needs no rule, since only
  * storage images can be written. */
 static const uint8_t rules[GRAMMAR_OPCODE_LIMIT][RULED_OPERANDS] = {
     [OpLoad] = {READ},
@@ -48,6 +50,17 @@ static const uint8_t rules[GRAMMAR_OPCODE_LIMIT][RULED_OPERANDS] = {
     [OpCooperativeMatrixStoreTensorNV] = {WRITE},
     [OpCooperativeVectorLoadNV] = {READ},
     [OpCooperativeVectorStoreNV] = {WRITE},
+
+    [OpImageSampleDrefImplicitLod] = {COMPARE},
+    [OpImageSampleDrefExplicitLod] = {COMPARE},
+    [OpImageSampleProjDrefImplicitLod] = {COMPARE},
+    [OpImageSampleProjDrefExplicitLod] = {COMPARE},
+    [OpImageDrefGather] = {COMPARE},
+    [OpImageSparseSampleDrefImplicitLod] = {COMPARE},
+    [OpImageSparseSampleDrefExplicitLod] = {COMPARE},
+    [OpImageSparseSampleProjDrefImplicitLod] = {COMPARE},
+    [OpImageSparseSampleProjDrefExplicitLod] = {COMPARE},
+    [OpImageSparseDrefGather] = {COMPARE},
 
     [OpAtomicLoad] = {ATOMIC | READ},
     [OpAtomicStore] = {ATOMIC | WRITE},
@@ -87,7 +100,8 @@ static const uint8_t rules[GRAMMAR_OPCODE_LIMIT][RULED_OPERANDS] = {
     [OpUntypedInBoundsPtrAccessChainKHR] = {USED, AS_RESULT},
     [OpRawAccessChainNV] = {AS_RESULT},
     [OpImageTexelPointer] = {AS_RESULT},
-    [OpSampledImage] = {AS_RESULT, AS_RESULT},
+    [OpUntypedImageTexelPointerEXT] = {USED, AS_RESULT},
+    [OpBufferPointerEXT] = {AS_RESULT},
     [OpImage] = {AS_RESULT},
     [OpCompositeExtract] = {AS_RESULT},
     [OpSelect] = {USED, AS_RESULT, AS_RESULT},
@@ -115,6 +129,12 @@ static always_inline void touch(struct tracer *tracer, ir_ref ref, unsigned acce
 static unsigned access_of(const struct tracer *tracer, ir_ref ref)
 {
     return tracer->states[ref] & ACCESS_MASK;
+}
+
+static uint32_t flags_of(const struct tracer *tracer, ir_ref ref)
+{
+    unsigned access = access_of(tracer, ref);
+    return (access & UPDATE) | (access & COMPARED ? SHADERD_REFLECT_COMPARISON : 0);
 }
 
 static uint64_t members_of(const struct tracer *tracer, ir_ref ref)
@@ -156,6 +176,8 @@ static void trace_call(struct tracer *tracer, ir_ref call)
         else
             touch(tracer, argument, LOST, ALL_MEMBERS);
     }
+    if (known && callee->pairs.count)
+        reflect_note_call_pairs(tracer->reflector, call, callee);
 }
 
 static void trace_all(struct tracer *tracer, ir_ref ref, unsigned access)
@@ -171,8 +193,8 @@ static void trace_extended(struct tracer *tracer, ir_ref ref)
     if (flags & IR_GLSL)
         trace_all(tracer, ref,
                   number == GLSLstd450Modf || number == GLSLstd450Frexp ? WRITE : READ);
-    else if (!(flags & IR_DEBUG_INFO))
-        trace_all(tracer, ref, LOST);
+    else
+        trace_all(tracer, ref, flags & IR_DEBUG_INFO ? USED : LOST);
 }
 
 static void trace_by_rule(struct tracer *tracer, ir_ref ref)
@@ -211,6 +233,10 @@ static void trace(struct tracer *tracer, ir_ref ref)
         touch(tracer, operands[0], is_handle ? access_of(tracer, ref) : READ, ALL_MEMBERS);
         break;
     }
+    case OpSampledImage:
+        reflect_note_pair(tracer->reflector, operands[0], operands[1],
+                          flags_of(tracer, ref) & SHADERD_REFLECT_COMPARISON);
+        /* fall through */
     case OpPhi:
         trace_all(tracer, ref, access_of(tracer, ref));
         break;
@@ -264,7 +290,7 @@ static void record_touched(struct tracer *tracer, struct function *function)
             touch(tracer, initializer_of(tracer->module, ref), LOST, ALL_MEMBERS);
         else
             *vector_push(reflector->job, &reflector->function_uses) = (struct use){
-                members_of(tracer, ref), reflector->index[ref] - 1, access_of(tracer, ref)};
+                members_of(tracer, ref), reflector->index[ref] - 1, flags_of(tracer, ref)};
         tracer->states[ref] = TRACKED;
     }
     tracer->touched.count = 0;
@@ -282,9 +308,13 @@ static void summarize(struct tracer *tracer, struct function *function)
     record_touched(tracer, function);
 
     size_t first = tracer->parameters.count;
-    ir_for_each_inst(module, function->node, ref)
-        if (last && ir_op(module, ref) == OpFunctionParameter)
+    ir_for_each_inst(module, function->node, ref) {
+        if (last && ir_op(module, ref) == OpFunctionParameter) {
             *vector_push(module->job, &tracer->parameters) = ref;
+            tracer->reflector->index[ref] = (uint32_t)(tracer->parameters.count - first);
+        }
+    }
+    function->pairs = reflect_close_pairs(tracer->reflector);
     function->parameters = reflect_since(tracer->parameters, first);
     function->summarized = true;
 }
@@ -377,31 +407,30 @@ static void add_entry_use(struct reflector *reflector, size_t first, struct use 
     variable->latest_use = reflector->entry_uses.count;
 }
 
-shaderd_reflect_range reflect_entry_uses(struct reflector *reflector, ir_ref entry_point)
+struct reach reflect_entry_uses(struct reflector *reflector, ir_ref entry_point)
 {
     const struct ir_module *module = reflector->module;
     size_t first = reflector->entry_uses.count;
+    /* To Vulkan, listing a variable in the interface is a static use of it. */
     for (uint32_t i = IR_ENTRY_FIRST_INTERFACE; i < ir_operand_count(module, entry_point); i++) {
         ir_ref ref = ir_operand(module, entry_point, i);
         if (ir_has_trait(module, ref, OP_VARIABLE) && reflector->index[ref])
-            add_entry_use(reflector, first, (struct use){.variable = reflector->index[ref] - 1});
+            add_entry_use(reflector, first, (struct use){0, reflector->index[ref] - 1, USED});
     }
     reflector->walk_count++;
     visit(reflector, reflector->index[ir_operand(module, entry_point, IR_ENTRY_FUNCTION)] - 1);
     while (reflector->call_stack.count) {
         const struct function *function =
             &reflector->functions.items[reflector->call_stack.items[--reflector->call_stack.count]];
-        reflector->step_count += function->uses.count + function->callees.count;
-        if (reflector->step_count > REFLECT_MAX_STEPS)
-            job_fail(reflector->job, SHADERD_LIMIT_EXCEEDED,
-                     "the entry points together reach more than %d calls and variables; ask for "
-                     "one entry point",
-                     REFLECT_MAX_STEPS);
+        reflect_count_steps(reflector, function->uses.count + function->callees.count);
+        if (function->pairs.count)
+            reflect_note_reached_pairs(reflector, function);
         for (uint32_t i = 0; i < function->uses.count; i++)
             add_entry_use(reflector, first,
                           reflector->function_uses.items[function->uses.first + i]);
         for (uint32_t i = 0; i < function->callees.count; i++)
             visit(reflector, reflector->callees.items[function->callees.first + i]);
     }
-    return reflect_since(reflector->entry_uses, first);
+    return (struct reach){reflect_since(reflector->entry_uses, first),
+                          reflect_close_pairs(reflector)};
 }

@@ -3,7 +3,9 @@
 
 #include "shaderd/reflection.h"
 
+/* A table is named by its place in the header and the appendix, taken as one. */
 #define TABLE(name) offsetof(shaderd_reflection, name)
+#define APPENDED(name) (sizeof(shaderd_reflection) + offsetof(shaderd_reflect_appendix, name))
 
 enum link_kind { INDEX, OPTIONAL_INDEX, RANGE };
 
@@ -18,6 +20,12 @@ struct link {
     {                                                                                              \
         TABLE(table), sizeof(shaderd_reflect_##record), offsetof(shaderd_reflect_##record, field), \
             kind, TABLE(target)                                                                    \
+    }
+
+#define APPENDED_LINK(table, record, field, kind, target)                                          \
+    {                                                                                              \
+        APPENDED(table), sizeof(shaderd_reflect_##record),                                         \
+            offsetof(shaderd_reflect_##record, field), kind, target                                \
     }
 
 static const struct link links[] = {
@@ -55,6 +63,13 @@ static const struct link links[] = {
     LINK(variables, variable, parent, INDEX, strings),
     LINK(variables, variable, semantic, INDEX, strings),
     LINK(variables, variable, type, INDEX, types),
+    APPENDED_LINK(sampler_pairs, sampler_pair, entry, INDEX, TABLE(entries)),
+    APPENDED_LINK(sampler_pairs, sampler_pair, image, INDEX, TABLE(bindings)),
+    APPENDED_LINK(sampler_pairs, sampler_pair, sampler, INDEX, TABLE(bindings)),
+    APPENDED_LINK(layout_sets, set, bindings, RANGE, APPENDED(layout_bindings)),
+    APPENDED_LINK(layout_bindings, layout_binding, record, INDEX, TABLE(bindings)),
+    APPENDED_LINK(vertex_attributes, location, variable, INDEX, TABLE(variables)),
+    APPENDED_LINK(color_outputs, location, variable, INDEX, TABLE(variables)),
 };
 
 static bool table_fits(const shaderd_reflection *r, shaderd_reflect_table table,
@@ -66,7 +81,22 @@ static bool table_fits(const shaderd_reflection *r, shaderd_reflect_table table,
 
 static shaderd_reflect_table table_at(const shaderd_reflection *r, size_t offset)
 {
-    return *(const shaderd_reflect_table *)((const char *)r + offset);
+    const char *place = offset < sizeof *r
+                            ? (const char *)r + offset
+                            : (const char *)shaderd_reflect_appendix_of(r) + (offset - sizeof *r);
+    return *(const shaderd_reflect_table *)place;
+}
+
+/* The appendix lies before the entry points, so it is inside if they are. */
+static bool appendix_fits(const shaderd_reflection *r)
+{
+    if (!table_fits(r, r->entries, sizeof(shaderd_reflect_entry)))
+        return false;
+    const shaderd_reflect_appendix *appendix = shaderd_reflect_appendix_of(r);
+    shaderd_reflect_table slots = appendix->original_slots;
+    return table_fits(r, appendix->push_ranges, sizeof(shaderd_reflect_push_range)) &&
+           table_fits(r, slots, sizeof(shaderd_reflect_slot)) &&
+           (!slots.count || slots.count == r->bindings.count);
 }
 
 static bool link_holds(const shaderd_reflection *r, const struct link *link)
@@ -120,8 +150,8 @@ static bool modes_fit(const shaderd_reflection *r)
 bool reflection_is_well_formed(const void *data, size_t size_bytes)
 {
     const shaderd_reflection *r = shaderd_reflection_view(data, size_bytes);
-    if (!r || !table_fits(r, r->capabilities, sizeof(uint32_t)) || !modes_fit(r) ||
-        !table_fits(r, r->strings, 1) || r->source_file >= r->strings.count ||
+    if (!r || !appendix_fits(r) || !table_fits(r, r->capabilities, sizeof(uint32_t)) ||
+        !modes_fit(r) || !table_fits(r, r->strings, 1) || r->source_file >= r->strings.count ||
         *shaderd_reflect_string(r, r->strings.count - 1) != '\0')
         return false;
     for (size_t i = 0; i < sizeof links / sizeof *links; i++) {

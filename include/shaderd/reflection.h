@@ -74,7 +74,8 @@ typedef struct shaderd_reflect_count {
     X(DEPTH, 24, "depth")                                                                          \
     X(ARRAYED, 25, "arrayed") /* An image with layers; a variable with one element a vertex. */    \
     X(MULTISAMPLED, 26, "multisampled")                                                            \
-    X(STORAGE, 27, "storage") /* An image that is used without a sampler. */
+    X(STORAGE, 27, "storage")       /* An image that is used without a sampler. */                 \
+    X(COMPARISON, 28, "comparison") /* Sampled with a depth comparison. */
 
 typedef enum shaderd_reflect_flag {
 #define SHADERD_REFLECT_ENUMERATOR(id, bit, name) SHADERD_REFLECT_##id = 1 << (bit),
@@ -221,6 +222,48 @@ typedef struct shaderd_reflect_constant {
     uint32_t size_bytes; /* For VkSpecializationMapEntry: a boolean takes 4. */
 } shaderd_reflect_constant;
 
+/* A separate image and sampler that an entry point may sample with. */
+typedef struct shaderd_reflect_sampler_pair {
+    uint32_t entry;   /* Index of the entry point. The table is in that order. */
+    uint32_t image;   /* For shaderd_reflect_binding_at(). */
+    uint32_t sampler; /* Likewise. */
+    uint32_t flags;   /* COMPARISON */
+} shaderd_reflect_sampler_pair;
+
+typedef struct shaderd_reflect_slot {
+    uint32_t set;
+    uint32_t binding;
+} shaderd_reflect_slot;
+
+/* One binding of a pipeline's layout. The first four fields are VkDescriptorSetLayoutBinding's. */
+typedef struct shaderd_reflect_layout_binding {
+    uint32_t binding;
+    uint32_t descriptor_type;  /* VkDescriptorType */
+    uint32_t descriptor_count; /* The largest that a stage declares; 0 for a runtime array. */
+    uint32_t stages;           /* VkShaderStageFlags */
+    uint32_t set;
+    uint32_t flags;  /* USED, READ, WRITTEN, ATOMIC and COMPARISON, of all stages together. */
+    uint32_t record; /* For shaderd_reflect_binding_at(): the variable that decided the count. */
+} shaderd_reflect_layout_binding;
+
+/* Laid out as VkPushConstantRange. No stage is in two of them. */
+typedef struct shaderd_reflect_push_range {
+    uint32_t stages;
+    uint32_t offset_bytes;
+    uint32_t size_bytes;
+} shaderd_reflect_push_range;
+
+/* A vertex attribute or a colour output. A matrix or an array has one for each vector in it, and
+ * variables that share a location share one. */
+typedef struct shaderd_reflect_location {
+    uint32_t location;
+    uint32_t index;      /* Of dual-source blending. */
+    uint32_t format;     /* VkFormat, with components up to the last one declared. */
+    uint32_t size_bytes; /* Of that format. */
+    uint32_t components; /* VkColorComponentFlags: those that are declared. */
+    uint32_t variable;   /* For shaderd_reflect_variable_at(): the first that lies there. */
+} shaderd_reflect_location;
+
 typedef struct shaderd_reflect_table {
     uint32_t offset_bytes; /* From the start of the header; a multiple of 8. */
     uint32_t count;
@@ -251,6 +294,22 @@ typedef struct shaderd_reflection {
     shaderd_reflect_table variables;
     shaderd_reflect_table strings;
 } shaderd_reflection;
+
+/* Tables that most modules do not need. It follows the header where the first table leaves room,
+ * so a reader that does not know of it still finds all the rest. */
+typedef struct shaderd_reflect_appendix {
+    shaderd_reflect_table sampler_pairs;
+    shaderd_reflect_table original_slots; /* After rebinding, one for each record of `bindings`. */
+
+    /* Of a linked pipeline, whose stages are the entry points, in order. */
+    shaderd_reflect_table layout_sets;     /* In order of number; ranges of `layout_bindings`. */
+    shaderd_reflect_table layout_bindings; /* In order of set and binding. */
+    shaderd_reflect_table push_ranges;
+    shaderd_reflect_table vertex_attributes; /* In order of location. */
+    shaderd_reflect_table color_outputs;     /* In order of location and index. */
+    uint32_t stages;                         /* VkShaderStageFlags; 0 if it is no pipeline. */
+    uint32_t reserved;
+} shaderd_reflect_appendix;
 
 /* NULL unless `data` is aligned to 8 bytes and is a whole reflection of this header's version.
  * What follows the header is trusted. */
@@ -299,6 +358,57 @@ SHADERD_REFLECT_RANGE(shaderd_reflect_binding, bindings)
 SHADERD_REFLECT_RANGE(shaderd_reflect_push_constant, push_constants)
 SHADERD_REFLECT_RANGE(shaderd_reflect_variable, variables)
 
+static inline const shaderd_reflect_binding *shaderd_reflect_binding_at(const shaderd_reflection *r,
+                                                                        uint32_t index)
+{
+    return SHADERD_REFLECT_RECORDS(shaderd_reflect_binding, bindings) + index;
+}
+
+static inline const shaderd_reflect_variable *
+shaderd_reflect_variable_at(const shaderd_reflection *r, uint32_t index)
+{
+    return SHADERD_REFLECT_RECORDS(shaderd_reflect_variable, variables) + index;
+}
+
+/* Never NULL: where there is none, its tables are empty. */
+static inline const shaderd_reflect_appendix *
+shaderd_reflect_appendix_of(const shaderd_reflection *r)
+{
+    static const shaderd_reflect_appendix none = {{0, 0}, {0, 0}, {0, 0}, {0, 0}, {0, 0},
+                                                  {0, 0}, {0, 0}, 0,      0};
+    return r->entries.offset_bytes < sizeof *r + sizeof none
+               ? &none
+               : (const shaderd_reflect_appendix *)(const void *)(r + 1);
+}
+
+/* shaderd_reflect_TABLE(r, &count) is the first of `count` records of the appendix. */
+#define SHADERD_REFLECT_APPENDED(type, table)                                                      \
+    static inline const type *shaderd_reflect_##table(const shaderd_reflection *r,                 \
+                                                      uint32_t *count)                             \
+    {                                                                                              \
+        shaderd_reflect_table place = shaderd_reflect_appendix_of(r)->table;                       \
+        *count = place.count;                                                                      \
+        return (const type *)(const void *)((const char *)r + place.offset_bytes);                 \
+    }
+SHADERD_REFLECT_APPENDED(shaderd_reflect_sampler_pair, sampler_pairs)
+SHADERD_REFLECT_APPENDED(shaderd_reflect_slot, original_slots)
+SHADERD_REFLECT_APPENDED(shaderd_reflect_set, layout_sets)
+SHADERD_REFLECT_APPENDED(shaderd_reflect_layout_binding, layout_bindings)
+SHADERD_REFLECT_APPENDED(shaderd_reflect_push_range, push_ranges)
+SHADERD_REFLECT_APPENDED(shaderd_reflect_location, vertex_attributes)
+SHADERD_REFLECT_APPENDED(shaderd_reflect_location, color_outputs)
+
+/* Where the shader itself put a binding, before any rebinding. */
+static inline shaderd_reflect_slot shaderd_reflect_original(const shaderd_reflection *r,
+                                                            const shaderd_reflect_binding *binding)
+{
+    uint32_t count;
+    const shaderd_reflect_slot *slots = shaderd_reflect_original_slots(r, &count);
+    shaderd_reflect_slot same = {binding->set, binding->binding};
+    return count ? slots[binding - shaderd_reflect_binding_at(r, 0)] : same;
+}
+
+#undef SHADERD_REFLECT_APPENDED
 #undef SHADERD_REFLECT_RANGE
 #undef SHADERD_REFLECT_WHOLE
 #undef SHADERD_REFLECT_RECORDS
@@ -314,6 +424,12 @@ _Static_assert(sizeof(shaderd_reflect_set) == 12, "stored layout");
 _Static_assert(sizeof(shaderd_reflect_binding) == 64, "stored layout");
 _Static_assert(sizeof(shaderd_reflect_push_constant) == 32, "stored layout");
 _Static_assert(sizeof(shaderd_reflect_variable) == 48, "stored layout");
+_Static_assert(sizeof(shaderd_reflect_appendix) == 64, "stored layout");
+_Static_assert(sizeof(shaderd_reflect_sampler_pair) == 16, "stored layout");
+_Static_assert(sizeof(shaderd_reflect_slot) == 8, "stored layout");
+_Static_assert(sizeof(shaderd_reflect_layout_binding) == 28, "stored layout");
+_Static_assert(sizeof(shaderd_reflect_push_range) == 12, "stored layout");
+_Static_assert(sizeof(shaderd_reflect_location) == 24, "stored layout");
 #endif
 
 #endif

@@ -46,10 +46,11 @@ def reflect(shared_daemon):
 
 @pytest.fixture
 def of_glsl(reflect, tmp_path):
-    def reflect_source(source, *flags, stage="comp", extensions="", target_env="vulkan1.1"):
+    def reflect_source(source, *flags, stage="comp", extensions="", target_env="vulkan1.1",
+                       current=False):
         lines = [f"#extension GL_{name} : require" for name in extensions.split()]
         module = glslang("\n".join(["#version 460", *lines, source]),
-                         tmp_path / "a.spv", stage, target_env)
+                         tmp_path / "a.spv", stage, target_env, current=current)
         return reflect(module, *flags)
     return reflect_source
 
@@ -158,15 +159,95 @@ def test_used_read_and_written(of_glsl, target_env):
             imageAtomicAdd(image_atomic, ivec2(0), 1);
         }""", target_env=target_env)
     bindings = found.bindings()
+    listed = "u" * (target_env == "vulkan1.2")  # From SPIR-V 1.4, glslang lists every global.
     assert {name: access(each) for name, each in bindings.items()} == {
-        "idle": "", "loaded": "ur", "stored": "uw", "both": "urw", "counted": "urwa",
-        "measured": "u", "in_callee": "uw", "in_orphan": "", "queried": "u", "image_read": "ur",
-        "image_written": "uw", "image_atomic": "urwa", "passed": "ur", "passed_and_ignored": "u",
-        "qualified": "ur"}
+        "idle": listed, "loaded": "ur", "stored": "uw", "both": "urw", "counted": "urwa",
+        "measured": "u", "in_callee": "uw", "in_orphan": listed, "queried": "u",
+        "image_read": "ur", "image_written": "uw", "image_atomic": "urwa", "passed": "ur",
+        "passed_and_ignored": "u", "qualified": "ur"}
     assert {bindings[name]["descriptor_type"] for name in buffers} == {"STORAGE_BUFFER"}
     assert [bindings[name]["used_members"] for name in ("idle", "loaded", "measured", "in_callee")
             ] == [[], [1, 2], [2], [1]]
     assert bindings["qualified"]["flags"] == ["non_writable", "restrict"]
+
+
+@pytest.mark.parametrize("flags", [[], ["-O", "--freeze-specs"], ["--entry", "main"]])
+def test_what_the_entry_point_lists_is_used(of_glsl, flags):
+    found = of_glsl("""
+        layout(binding = 0) buffer A { uint a; };
+        layout(binding = 1) buffer B { uint b; };
+        layout(push_constant) uniform P { uint p; };
+        layout(constant_id = 0) const bool F = false;
+        void main() { a = 1; if (F) b = p; }""", *flags, target_env="vulkan1.3")
+    frozen = "--freeze-specs" in flags
+    assert [access(each) for each in [*found.bindings().values(), *found.entry["push_constants"]]
+            ] == (["uw", "u", "u"] if frozen else ["uw", "uw", "ur"])
+
+
+def test_an_idle_input_is_used_since_it_needs_an_attribute(of_glsl):
+    entry = of_glsl("""
+        layout(location = 0) in vec4 idle;
+        layout(location = 0) out Data { vec4 a, b; } data;
+        void main() { data.a = vec4(1); }""", stage="vert").entry
+    assert [access(each) for each in entry["inputs"] + entry["outputs"]] == ["u", "uw", "u"]
+
+
+def sampler_pairs(entry):
+    return [(each["image"]["name"], each["sampler"]["name"], each["comparison"])
+            for each in entry["sampler_pairs"]]
+
+
+@pytest.mark.parametrize("flags", [[], ["-O"]])
+def test_images_are_paired_with_their_samplers(of_glsl, flags):
+    found = of_glsl("""
+        layout(binding = 0) uniform texture2D albedo, normals[4];
+        layout(binding = 1) uniform texture2D depth;
+        layout(binding = 2) uniform texture2D idle;
+        layout(binding = 3) uniform sampler linear;
+        layout(binding = 4) uniform sampler nearest;
+        layout(binding = 5) uniform samplerShadow less;
+        layout(binding = 6) uniform sampler2DShadow combined_shadow;
+        layout(binding = 7) uniform sampler2D combined;
+        layout(location = 0) out vec4 o;
+        vec4 inner(sampler s, texture2D t) { return texture(sampler2D(t, s), o.xy); }
+        vec4 outer(texture2D t, sampler s) { return inner(s, t); }
+        float shadow(texture2D t) { return texture(sampler2DShadow(t, less), o.xyz); }
+        void main() {
+            o = outer(albedo, linear) + outer(normals[int(o.x)], nearest) + inner(nearest, depth);
+            o += shadow(depth) + texture(combined_shadow, o.xyz) + texture(combined, o.xy);
+        }""", *flags, stage="frag")
+    assert sorted(sampler_pairs(found.entry)) == [
+        ("albedo", "linear", False), ("depth", "less", True), ("depth", "nearest", False),
+        ("normals", "nearest", False)]
+    assert [name for name, each in found.bindings().items() if "comparison" in each["flags"]] == [
+        "depth", "less", "combined_shadow"]
+
+
+def test_an_image_whose_trail_is_lost_may_be_any_that_is_used(of_assembly):
+    kinds = {"a": "image", "b": "image", "idle": "image", "s": "sampler", "t": "sampler"}
+    found = of_assembly(
+        head="".join(f'OpName %{name} "{name}"\n' for name in kinds)
+        + "".join(f"OpDecorate %{name} Binding {n}\n" for n, name in enumerate(kinds)),
+        declarations="""
+            %image = OpTypeImage %uint 2D 0 0 0 1 Unknown
+            %sampler = OpTypeSampler
+            %both = OpTypeSampledImage %image
+            %to_image = OpTypePointer UniformConstant %image
+            %to_sampler = OpTypePointer UniformConstant %sampler
+            %to_local = OpTypePointer Function %image
+            """ + "".join(f"%{name} = OpVariable %to_{kind} UniformConstant\n"
+                          for name, kind in kinds.items()),
+        body="""
+            %local = OpVariable %to_local Function
+            %image_a = OpLoad %image %a
+            %image_b = OpLoad %image %b
+            %sampler_s = OpLoad %sampler %s
+            %sampler_t = OpLoad %sampler %t
+            OpStore %local %image_a
+            %lost = OpLoad %image %local
+            %first = OpSampledImage %both %lost %sampler_s
+            %second = OpSampledImage %both %image_b %sampler_t""")
+    assert sampler_pairs(found.entry) == [("a", "s", False), ("b", "s", False), ("b", "t", False)]
 
 
 def test_pointers_are_followed_through_selects_phis_and_calls(of_assembly):
@@ -406,6 +487,48 @@ def test_the_array_of_vertices_takes_no_locations(of_glsl):
     assert {each["built_in"]: each["flags"] for each in entry["built_ins"] if each["used"]} == {
         "TessLevelOuter": ["patch"], "Position": ["arrayed"]}
     assert {"mode": "OutputVertices", "operands": [3]} in entry["execution_modes"]
+
+
+def test_an_array_of_blocks_has_the_qualifiers_of_its_members(of_glsl):
+    control = of_glsl("""
+        layout(vertices = 3) out;
+        layout(location = 2) patch out Q { vec4 a; float b[2]; } q[2];
+        layout(location = 8) out R { flat vec4 a; flat centroid float b; } r[][2];
+        void main() { q[1].a = r[gl_InvocationID][1].a = vec4(1); }""", stage="tesc").entry
+    assert [pick(each, "name", "location", "location_count", "flags")
+            for each in control["outputs"]] == [
+        ("q", 2, 6, ["patch"]), ("r", 8, 4, ["flat", "arrayed"])]
+
+
+def test_long_vectors_and_layouts_that_constants_give(reflect, tmp_path):
+    found = reflect(assemble(assembly(
+        interface="%wide",
+        head="""
+            OpName %fixed "fixed"
+            OpName %heap "heap"
+            OpDecorate %wide Location 0
+            OpDecorateId %pairs ArrayStrideIdEXT %nine
+            OpDecorateId %samplers ArrayStrideIdEXT %sampler_bytes
+            OpMemberDecorateIdEXT %block 0 OffsetIdEXT %two
+            OpMemberDecorate %heap_block 0 Offset 4""",
+        declarations="""
+            %nine = OpConstant %uint 9
+            %long = OpTypeVectorIdEXT %uint %nine
+            %sampler = OpTypeSampler
+            %sampler_bytes = OpConstantSizeOfEXT %uint %sampler
+            %pairs = OpTypeArray %uint %two
+            %samplers = OpTypeArray %sampler %two
+            %block = OpTypeStruct %pairs
+            %heap_block = OpTypeStruct %samplers
+            %to_long = OpTypePointer Input %long
+            %to_block = OpTypePointer StorageBuffer %block
+            %to_heap = OpTypePointer StorageBuffer %heap_block
+            %wide = OpVariable %to_long Input
+            %fixed = OpVariable %to_block StorageBuffer
+            %heap = OpVariable %to_heap StorageBuffer"""), tmp_path / "a.spv", current=True))
+    assert pick(found.entry["inputs"][0], "type_name", "location_count") == ("uint32x9", 3)
+    assert {name: each["size"] for name, each in found.bindings().items()} == {
+        "fixed": 2 + 2 * 9, "heap": 0}
 
 
 def test_mesh_and_ray_stages(of_glsl):

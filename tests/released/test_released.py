@@ -1,14 +1,14 @@
 """What users stored with a release opens, whole, today. A release's folder never changes.
 
-Each holds client/examples/demo/collatz.comp as SPIR-V and as IR, and a cache folder and a pack of
-that module under REQUESTS. The module is a binary because the other files answer only to its exact
-bytes, which another glslang would not give."""
+Each holds client/examples/demo/collatz.comp as SPIR-V, as IR and as reflection structs, and a cache
+folder and a pack of that module under REQUESTS. The module is a binary because the other files
+answer only to its exact bytes, which another glslang would not give."""
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.support import program, run
+from tests.support import ROOT, find_tool, program, run
 
 REQUESTS = [[], ["-O", "--emit", "spirv", "--spec", "0=64"],
             ["--emit", "reflect", "--entry", "main:compute", "--spec", "max_steps=9"]]
@@ -30,6 +30,29 @@ def assert_pack_holds_the_requests(pack, release, daemon):
 def test_the_ir(release, daemon):
     assert (run(program("shaderctl"), "show", release / "collatz.ir").stdout
             == daemon.compile(release / "collatz.spv", "--emit", "text").decode())
+
+
+READ_REFLECTION = r"""
+#include <stdio.h>
+#include "shaderd/reflection.h"
+static uint64_t data[1024];
+int main(void)
+{
+    const shaderd_reflection *r = shaderd_reflection_view(data, fread(data, 1, sizeof data, stdin));
+    const shaderd_reflect_binding *binding = shaderd_reflect_binding_at(r, 0);
+    uint32_t pair_count, set_count;
+    shaderd_reflect_sampler_pairs(r, &pair_count);
+    shaderd_reflect_layout_sets(r, &set_count);
+    printf("%s %u %u %u", shaderd_reflect_string(r, shaderd_reflect_types(r)[binding->type].name),
+           shaderd_reflect_original(r, binding).binding, pair_count, set_count);
+}"""
+
+
+def test_the_reflection_structs(release, tmp_path):
+    run(find_tool("cc"), f"-I{ROOT}/include", "-xc", "-", "-o", tmp_path / "reader",
+        input=READ_REFLECTION)
+    assert run(tmp_path / "reader", input=(release / "collatz.reflect").read_bytes(),
+               text=False).stdout == b"Numbers 0 0 0"
 
 
 def test_the_pack(release, daemon):

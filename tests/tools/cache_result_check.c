@@ -34,6 +34,12 @@ static void walk(const shaderd_reflection *r)
         for (uint32_t i = 0; i < entry->inputs.count; i++)
             walk_type(r, shaderd_reflect_variables(r, entry->inputs)[i].type);
     }
+    uint32_t count;
+    const shaderd_reflect_sampler_pair *pairs = shaderd_reflect_sampler_pairs(r, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        walk_type(r, shaderd_reflect_binding_at(r, pairs[i].image)->type);
+        sink = shaderd_reflect_original(r, shaderd_reflect_binding_at(r, pairs[i].sampler)).set;
+    }
 }
 
 /* Sets each word in turn to something large and to something small. Returns the refusals. */
