@@ -7,11 +7,14 @@
 #include "compiler/ir/serialize.h"
 #include "compiler/job/run.h"
 #include "compiler/lower/lower.h"
+#include "compiler/opt/capabilities.h"
 #include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
+#include "compiler/opt/duplicates.h"
 #include "compiler/opt/entry.h"
 #include "compiler/opt/negative_indices.h"
 #include "compiler/opt/strip.h"
+#include "compiler/opt/unused.h"
 #include "compiler/opt/walk/rebuild.h"
 #include "compiler/prepared.h"
 #include "compiler/reflect/reflect.h"
@@ -123,8 +126,9 @@ static void run_shared_steps(struct compiler *compiler, const void *bytes, size_
     ir_intern_forget(&compiler->module); /* As a prepared module does. */
 }
 
-static struct bytes emit(struct ir_module *module, shaderd_emit kind)
+static struct bytes emit(struct ir_module *module, const struct options *options)
 {
+    shaderd_emit kind = options->emit;
     switch (kind) {
     case SHADERD_EMIT_IR:
         return ir_serialize(module);
@@ -132,13 +136,48 @@ static struct bytes emit(struct ir_module *module, shaderd_emit kind)
     case SHADERD_EMIT_DOT:
         return ir_print(module, kind);
     case SHADERD_EMIT_SPIRV:
-        return spirv_write(module);
+        return options->flags & SHADERD_STABLE_IDS ? spirv_write_with_stable_ids(module)
+                                                   : spirv_write(module);
     case SHADERD_EMIT_REFLECT:
         return reflect_module(module);
     case SHADERD_EMIT_REFLECT_JSON:
         return reflect_json(module->job, reflect_module(module).data);
     default:
         job_fail(module->job, SHADERD_INVALID_OPTIONS, "%d is no kind of output", kind);
+    }
+}
+
+/* The least of the optimizer that shows what specialization has left unused. */
+static void remove_dead_branches(struct compiler *compiler)
+{
+    const uint32_t passes =
+        SHADERD_PASS_FOLD | SHADERD_PASS_ALGEBRA | SHADERD_PASS_BRANCHES | SHADERD_PASS_DEAD_CODE;
+    optimize(compiler, &(struct options){.flags = SHADERD_OPTIMIZE, .disabled_passes = ~passes});
+}
+
+/* Each step may leave the next more to remove. */
+static void trim(struct compiler *compiler, uint32_t flags)
+{
+    struct ir_module *module = &compiler->module;
+    if (flags & (SHADERD_STRIP | SHADERD_STRIP_NON_SEMANTIC)) {
+        opt_strip(module, flags);
+        end_step(compiler, "strip");
+    }
+    if (flags & SHADERD_STRIP_REFLECTION) {
+        opt_strip_reflection(module);
+        end_step(compiler, "strip reflection");
+    }
+    if (flags & OPT_DROP_FLAGS) {
+        opt_drop_unused(module, flags);
+        end_step(compiler, "drop unused");
+    }
+    if (flags & SHADERD_MERGE_DUPLICATES) {
+        opt_merge_duplicates(module);
+        end_step(compiler, "merge duplicates");
+    }
+    if (flags & SHADERD_TRIM_CAPABILITIES) {
+        opt_trim_capabilities(module);
+        end_step(compiler, "trim capabilities");
     }
 }
 
@@ -168,16 +207,15 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
     }
     if (options->flags & SHADERD_OPTIMIZE && (has_new_constants || !compiler->module.optimized))
         optimize(compiler, options);
+    else if (!options_optimize(options) && options->flags & OPT_DROP_FLAGS && has_new_constants)
+        remove_dead_branches(compiler);
     if (has_new_constants || options->flags & SHADERD_OPTIMIZE) {
         opt_hide_negative_indices(&compiler->module);
         end_step(compiler, "negative indices");
     }
-    if (options->flags & SHADERD_STRIP) {
-        opt_strip(&compiler->module);
-        end_step(compiler, "strip");
-    }
+    trim(compiler, options->flags);
     lower(compiler, options->flags);
-    struct bytes output = emit(&compiler->module, options->emit);
+    struct bytes output = emit(&compiler->module, options);
     job_end_step(&compiler->job);
     out->data = output.data;
     out->size_bytes = output.size;

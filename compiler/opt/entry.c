@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "compiler/ir/builder.h"
+#include "compiler/ir/debug_none.h"
 #include "compiler/ir/entry_points.h"
 #include "compiler/opt/dead_code.h"
 
@@ -109,7 +109,6 @@ struct loosened {
  */
 static void remove_unreached(struct ir_module *module)
 {
-    enum { DEBUG_INFO_NONE = 0, ONLY_THE_NUMBER = 1 << 1 };
     VECTOR(struct loosened) all = {0};
     ir_for_each_inst(module, IR_GLOBALS, ref) {
         if (!(ir_inst(module, ref)->flags & IR_DEBUG_INFO))
@@ -118,13 +117,8 @@ static void remove_unreached(struct ir_module *module)
             ir_ref target = ir_operand(module, ref, index);
             if (!ir_has_trait(module, target, OP_VARIABLE) && ir_op(module, target) != OpFunction)
                 continue;
-            ir_ref none =
-                ir_inst_allocate(module, OpExtInst, ir_type_of(module, ref), 2, ONLY_THE_NUMBER,
-                                 ir_inst(module, ref)->flags & (IR_SET_FLAGS | IR_HAS_RESULT));
-            ir_operands(module, none)[0] = ir_operand(module, ref, 0);
-            ir_operands(module, none)[1] = DEBUG_INFO_NONE;
-            struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, ref));
-            ir_operands(module, ref)[index] = ir_insert(&builder, none);
+            ir_ref none = ir_debug_none_before(module, ref);
+            ir_operands(module, ref)[index] = none;
             *vector_push(module->job, &all) = (struct loosened){ref, target, index};
         }
     }

@@ -1,6 +1,6 @@
 /* Drops what only debuggers need: names, lines, sources and source-level debug information, then
  * the strings, constants, imports and extensions that served only those. Other non-semantic
- * instructions stay, since a layer or a tool acts on them, as one does on DebugPrintf. */
+ * instructions go only on request, since a layer or a tool acts on them, as on DebugPrintf. */
 #include "compiler/opt/strip.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/decorations.h"
@@ -11,6 +11,7 @@ enum { USED_BY_KEPT = 1 << 0, USED_BY_DROPPED = 1 << 1 };
 
 struct stripper {
     struct ir_module *module;
+    bool strips_debug, strips_non_semantic;
     uint8_t *uses; /* By instruction. */
     bool keeps_forward_references;
 };
@@ -44,12 +45,20 @@ static bool is_for_debuggers(const struct ir_module *module, ir_ref ref)
     return false;
 }
 
+static bool goes(const struct stripper *stripper, ir_ref ref)
+{
+    const struct ir_module *module = stripper->module;
+    return (stripper->strips_debug && is_for_debuggers(module, ref)) ||
+           (unlikely(stripper->strips_non_semantic) &&
+            ir_inst(module, ref)->flags & IR_NON_SEMANTIC && is_extended(module, ref));
+}
+
 static void drop_names(struct stripper *stripper, ir_ref target)
 {
     struct ir_module *module = stripper->module;
     for (ir_ref *link = &ir_inst(module, target)->decorations; *link;) {
         struct ir_inst *decoration = ir_inst(module, *link);
-        if (ir_op_is_name(decoration->op)) {
+        if (ir_op_is_name(decoration->op) && stripper->strips_debug) {
             *link = decoration->decorations;
         } else {
             mark_operands(stripper, *link, USED_BY_KEPT);
@@ -61,10 +70,10 @@ static void drop_names(struct stripper *stripper, ir_ref target)
 static void strip_node(struct stripper *stripper, ir_node_ref node)
 {
     struct ir_module *module = stripper->module;
-    if (ir_node(module, node)->kind == IR_BLOCK)
+    if (ir_node(module, node)->kind == IR_BLOCK && stripper->strips_debug)
         ir_node(module, node)->block.decorations = 0;
     ir_for_each_inst_safe(module, node, ref) {
-        if (is_for_debuggers(module, ref)) {
+        if (goes(stripper, ref)) {
             mark_operands(stripper, ref, USED_BY_DROPPED);
             ir_inst_remove(module, ref);
         } else {
@@ -79,7 +88,7 @@ static void drop_unused_operands(const struct stripper *stripper)
 {
     struct ir_module *module = stripper->module;
     ir_for_each_inst_safe(module, IR_SOURCES, ref)
-        if (!(stripper->uses[ref] & USED_BY_KEPT))
+        if (ir_op(module, ref) == OpString && !(stripper->uses[ref] & USED_BY_KEPT))
             ir_inst_remove(module, ref);
     ir_for_each_inst_safe(module, IR_GLOBALS, ref)
         if (stripper->uses[ref] == USED_BY_DROPPED && ir_has_trait(module, ref, OP_CONSTANT) &&
@@ -111,9 +120,11 @@ static void drop_unused_imports(const struct stripper *stripper)
     }
 }
 
-void opt_strip(struct ir_module *module)
+void opt_strip(struct ir_module *module, uint32_t flags)
 {
     struct stripper stripper = {.module = module,
+                                .strips_debug = flags & SHADERD_STRIP,
+                                .strips_non_semantic = flags & SHADERD_STRIP_NON_SEMANTIC,
                                 .uses = job_scratch_zeroed(module->job, module->inst_count)};
     for (ir_node_ref section = IR_PREAMBLE; section <= IR_TRAILER; section++)
         ir_for_each_node(module, section, node)

@@ -5,6 +5,7 @@
 #include "compiler/ir/types.h"
 #include "compiler/spirv/labels.h"
 #include "compiler/spirv/spirv.h"
+#include "compiler/spirv/stable_ids.h"
 
 /* Bounds on what is written beyond operands: an opcode, a type and an id for an instruction; two
  * labels, a loop merge and two branches for a block. */
@@ -19,7 +20,7 @@ struct writer {
     struct ir_module *module;
     uint32_t *ids; /* By instruction; 0 if it has none. */
     uint32_t next_id;
-    const struct label_plan *plans;
+    struct label_plan *plans;
     VECTOR(struct decorated) decorated;
     size_t name_words, word_bound;
 };
@@ -72,6 +73,20 @@ static void number_module(struct writer *writer)
     if (writer->next_id > SPIRV_MAX_ID_BOUND)
         job_fail(module->job, SHADERD_LIMIT_EXCEEDED, "the output would need more than %d ids",
                  SPIRV_MAX_ID_BOUND);
+}
+
+static void make_ids_stable(struct writer *writer)
+{
+    const struct ir_module *module = writer->module;
+    const uint32_t *stable = spirv_stable_ids(module, writer->ids, writer->plans, &writer->next_id);
+    for (size_t i = 0; i < module->inst_count; i++)
+        writer->ids[i] = stable[writer->ids[i]];
+    for (size_t i = 0; i < module->node_count; i++) {
+        writer->plans[i].label = stable[writer->plans[i].label];
+        writer->plans[i].exit_label = stable[writer->plans[i].exit_label];
+    }
+    for (size_t i = 0; i < writer->decorated.count; i++)
+        writer->decorated.items[i].id = stable[writer->decorated.items[i].id];
 }
 
 static always_inline uint32_t id_of(const struct writer *writer, ir_ref ref)
@@ -308,10 +323,12 @@ static uint32_t *write_function(const struct writer *writer, ir_node_ref functio
     return finish(writer, out, OpFunctionEnd, out + 1);
 }
 
-struct bytes spirv_write(struct ir_module *module)
+static struct bytes write_module(struct ir_module *module, bool with_stable_ids)
 {
     struct writer writer = {.module = module, .next_id = 1, .word_bound = SPIRV_HEADER_WORDS};
     number_module(&writer);
+    if (with_stable_ids)
+        make_ids_stable(&writer);
 
     uint32_t *words = job_allocate(module->job, writer.word_bound * sizeof *words);
     const uint32_t header[SPIRV_HEADER_WORDS] = {SpvMagicNumber, module->spirv_version,
@@ -326,4 +343,14 @@ struct bytes spirv_write(struct ir_module *module)
         out = write_function(&writer, function, out);
     out = write_section(&writer, IR_TRAILER, out);
     return (struct bytes){words, (size_t)(out - words) * sizeof *words};
+}
+
+struct bytes spirv_write(struct ir_module *module)
+{
+    return write_module(module, false);
+}
+
+struct bytes spirv_write_with_stable_ids(struct ir_module *module)
+{
+    return write_module(module, true);
 }

@@ -67,6 +67,27 @@ bool grammar_enum_is_mask(unsigned kind)
     return grammar_enums[kind - GRAMMAR_FIRST_ENUM].is_mask;
 }
 
+struct grammar_needs grammar_find_needs(unsigned subject, uint32_t value)
+{
+    const struct grammar_need *first = grammar_need_table, *limit = first + grammar_need_count;
+    for (const struct grammar_need *above = limit; first < above;) {
+        const struct grammar_need *middle = first + (above - first) / 2;
+        if (middle->subject != subject ? middle->subject < subject : middle->value < value)
+            first = middle + 1;
+        else
+            above = middle;
+    }
+    const struct grammar_need *end = first;
+    while (end < limit && end->subject == subject && end->value == value)
+        end++;
+    return (struct grammar_needs){first, end};
+}
+
+const char *grammar_need_extension(const struct grammar_need *need)
+{
+    return &grammar_names[need->what];
+}
+
 bool grammar_walk_init(struct grammar_walk *walk, unsigned set, uint32_t number,
                        const uint32_t *words, uint32_t word_count)
 {

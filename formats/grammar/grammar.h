@@ -52,6 +52,25 @@ const char *grammar_enumerant_name(unsigned kind, uint32_t value);
 /* Whether the values of an enumeration are bits to be combined. */
 bool grammar_enum_is_mask(unsigned kind);
 
+/* What can have needs, besides the enumerations, which go by their kinds. */
+enum grammar_subject { GRAMMAR_CORE_INSTRUCTION, GRAMMAR_GLSL_INSTRUCTION };
+
+/* A capability or an extension that allows an instruction or an enumerant. Where there are several
+ * of either, the grammar does not say which fits. A capability "needs" those that it implies. */
+struct grammar_need {
+    uint32_t value;
+    uint8_t subject;
+    uint8_t is_extension;
+    uint16_t what; /* The capability; for an extension see grammar_need_extension(). */
+};
+
+struct grammar_needs {
+    const struct grammar_need *first, *end;
+};
+
+struct grammar_needs grammar_find_needs(unsigned subject, uint32_t value);
+const char *grammar_need_extension(const struct grammar_need *need);
+
 struct grammar_operand {
     unsigned kind;
     uint32_t first_word;

@@ -25,6 +25,8 @@ extern const unsigned grammar_set_count;
 extern const struct grammar_group grammar_enums[];
 extern const struct grammar_entry grammar_entries[];
 extern const uint8_t grammar_signatures[];
+extern const struct grammar_need grammar_need_table[]; /* Sorted by subject, then value. */
+extern const unsigned grammar_need_count;
 extern const char grammar_names[];
 
 #endif
