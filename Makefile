@@ -14,6 +14,14 @@ COMPILE_FLAGS = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 COMPILE = $(CC) $(COMPILE_FLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS)
 
+# Joins the prerequisites into one object in which only the public names are global, so that no name
+# of ours can clash with one of a program that links it statically. With -flto, gcc must be told to
+# write machine code, since objcopy cannot hide names in anything else.
+SEAL = $(CC) $(CFLAGS) -r -nostdlib -o $@ $^ \
+	$(if $(findstring -flto,$(CFLAGS)),$(if $(findstring clang,$(shell $(CC) --version)),,-flinker-output=nolto-rel)) \
+	&& $(OBJCOPY) $@ --localize-hidden
+OBJCOPY ?= objcopy
+
 # $(call objects,FOLDER...) lists the object of every C file below the folders.
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c')))
 

@@ -18,12 +18,9 @@ $(BUILD)/daemon-home $(BUILD)/install/daemon-home: always
 %/daemon-home.o: client/lib/home.c %/daemon-home
 	$(CC) $(COMPILE_FLAGS) -include $*/daemon-home -c -o $@ $<
 
-# One object in which only the public names are global, so that no name of ours can clash with one
-# of the program that links it statically.
 %/libshaderd.o: %/daemon-home.o $(filter-out %/home.o,$(call objects,client/lib)) \
 		$(COMPILER_API) $(COMMON)
-	$(CC) -r -nostdlib -o $@ $^
-	objcopy --localize-hidden $@
+	$(SEAL)
 
 $(BUILD)/libshaderd.a: $(BUILD)/libshaderd.o
 $(BUILD)/install/libshaderd.a: $(BUILD)/install/libshaderd.o

@@ -1,17 +1,51 @@
-all: $(COMPILER)
+# libshaderd-compiler, and the compiler's identity.
+COMPILER_SONAME := libshaderd-compiler.so.0
+all: $(BUILD)/libshaderd-compiler.a $(BUILD)/libshaderd-compiler.so
 
-# Folding must round each operation by itself, as a shader does.
-$(BUILD)/obj/compiler/%.o: PROJECT_CFLAGS += -ffp-contract=off
+# The rest needs more than the C library, or serves only the daemon's tests.
+COMPILER_FILES := $(sort $(shell find base compiler formats -name '*.[ch]'))
+HOSTED_ONLY := %/json.c compiler/identity.c compiler/validation.c compiler/ir/validate%
+STANDALONE_SOURCES := $(filter-out $(HOSTED_ONLY),$(filter %.c,$(COMPILER_FILES)))
 
-# The compiler's identity is a digest of its source, so no change can meet an older one's results.
-COMPILER_SOURCES := $(sort $(shell find base compiler formats -type f))
-$(BUILD)/gen/compiler_identity.h: $(COMPILER_SOURCES)
+# Its public names are weak, so that a program may link libshaderd.a, which has them too.
+$(BUILD)/libshaderd-compiler.o: $(STANDALONE_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(SEAL) --wildcard --weaken-symbol='shaderd_*'
+$(BUILD)/libshaderd-compiler.a: $(BUILD)/libshaderd-compiler.o
+
+$(BUILD)/$(COMPILER_SONAME): $(STANDALONE_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(LINK) -shared -Wl,-soname,$(COMPILER_SONAME) -o $@ $^ -lm
+$(BUILD)/libshaderd-compiler.so: $(BUILD)/$(COMPILER_SONAME)
+	ln -sf $(COMPILER_SONAME) $@
+
+$(BUILD)/tests/portable/digests: $(BUILD)/obj/tests/portable/digests.o $(BUILD)/libshaderd-compiler.a
 	@mkdir -p $(@D)
-	@printf '#define COMPILER_IDENTITY "%.32s"\n' "$$(cat $^ | sha256sum)" > $@
+	$(LINK) -Wl,--wrap=malloc -o $@ $^ -lm
+TEST_PROGRAMS += $(BUILD)/tests/portable/digests
+
+$(BUILD)/obj/tests/unit/compiler_library_test.o: PROJECT_CPPFLAGS += \
+	-DTEST_SHADER='"$(abspath tests/released/0.1.0/collatz.spv)"'
+
+# The identity is a digest of the code that can change an output, without its comments and layout,
+# so no change can meet an older one's results and no other change empties a cache.
+CANNOT_CHANGE_OUTPUT := compiler/api/% compiler/identity.c compiler/valid% compiler/ir/valid% \
+	formats/%/check.h base/allocator.h base/clock.h base/error.% base/sanitizer.h base/stack.% \
+	base/standard_output.% base/status.c
+IDENTITY_FILES := $(filter-out $(CANNOT_CHANGE_OUTPUT),$(COMPILER_FILES)) \
+	$(addprefix include/shaderd/,compile.h ir_format.h ir_walk.h reflection.h status.h) \
+	$(wildcard include/shaderd/pipeline.h)
+$(BUILD)/gen/compiler_identity.h: $(IDENTITY_FILES) mk/code-only.awk
+	@mkdir -p $(@D)
+	@awk -f mk/code-only.awk $(IDENTITY_FILES) > $@.code
+	@printf '#define COMPILER_IDENTITY "%.32s"\n' "$$(sha256sum < $@.code)" > $@
 GENERATED_HEADERS += $(BUILD)/gen/compiler_identity.h
 $(BUILD)/obj/compiler/identity.o: $(BUILD)/gen/compiler_identity.h
 
+# Rewrites the list from which CMake and other build systems take the library's files.
+.PHONY: sources grammar
+SOURCE_LIST ?= compiler/sources.txt
+sources:
+	@printf '%s\n' $(STANDALONE_SOURCES) > '$(SOURCE_LIST)'
+
 # Regenerates the opcode tables from the grammar that conda-forge's spirv-headers installs.
-.PHONY: grammar
 grammar:
 	python3 formats/grammar/generate.py $(PEERS)/include/spirv/unified1 formats/grammar

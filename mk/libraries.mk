@@ -1,7 +1,7 @@
 # The internal archives, and the system libraries that each needs.
 COMPILER := $(BUILD)/obj/libcompiler.a
 COMPILER_LIBS := -ljansson -lm
-$(COMPILER): $(call objects,base formats compiler)
+$(COMPILER): $(filter-out %/no_json.o,$(call objects,base formats compiler))
 
 # The public calls, which a library takes whether or not its own code uses them.
 COMPILER_API := $(call objects,compiler/api) $(BUILD)/obj/base/status.o

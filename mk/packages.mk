@@ -13,6 +13,8 @@ TEST_PACKAGES := $(DEMO_PACKAGES) clang libclang-rt-dev llvm g++ git libcmocka-d
 	python3-pytest python3-pytest-xdist python3-protobuf \
 	spirv-tools spirv-cross mesa-vulkan-drivers vulkan-tools vulkan-validationlayers xvfb \
 	graphviz liblmdb-dev memcached redis-server systemd strace pkgconf dpkg-dev man-db
+TEST_PACKAGES += cmake locales musl-tools qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+	gcc-i686-linux-gnu libc6-dev-i386-cross gcc-mingw-w64-x86-64-win32 wine wine64
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 PIGLIT_PACKAGES := piglit libgl1-mesa-dri libegl1 libegl-mesa0 mesa-vulkan-drivers
 

@@ -37,11 +37,13 @@ escaped() {
 # The loader reads this path from the manifest's folder, so an installed tree can be moved.
 manifests=$PREFIX/share/vulkan/explicit_layer.d
 layer_folder=$(realpath -m --relative-to="$DESTDIR$manifests" "$DESTDIR$LIBDIR")
+prefix_from_libdir=$(realpath -m --relative-to="$DESTDIR$LIBDIR" "$DESTDIR$PREFIX")
 
 fill_in() { # TEMPLATE TARGET
     sed -e "s|/usr/bin/shaderd|\"$(escaped "$PREFIX")/bin/shaderd\"|" \
         -e "s|@PREFIX@|$(escaped "$PREFIX")|" -e "s|@LIBDIR@|$(escaped "$LIBDIR")|" \
         -e "s|@LAYER_FOLDER@|$(escaped "$layer_folder")|" -e "s|@VERSION@|$VERSION|" \
+        -e "s|@PREFIX_FROM_LIBDIR@|$(escaped "$prefix_from_libdir")|" \
         -e "s|@LIBS@|$LIBS|" "$1" >"$2"
 }
 
@@ -53,20 +55,34 @@ template() { # FOLDER FILE...
     done
 }
 
+library() { # PATH, without .a or .so
+    name=${1##*/}
+    copy 644 "$LIBDIR" "$1.a"
+    place "$LIBDIR/$name.so.$VERSION" install -m 644 "$1.so"
+    place "$LIBDIR/$name.so.0" ln -s "$name.so.$VERSION"
+    place "$LIBDIR/$name.so" ln -s "$name.so.0"
+}
+
+# The manual's links lead to where the same files are installed.
+relink() { # PAGE TARGET
+    sed -E -e 's,\]\((\.\./)?(docs/|client/(examples/)),](\3,g' \
+        -e 's,\]\((\.\./)?include/,](../../../include/,g' \
+        -e 's,\]\((\.\./)?proto/,](../../shaderd/,g' \
+        -e 's,\]\(\.\./([A-Z]),](\1,g' "$1" >"$2"
+}
+
 # Below a home folder, systemd looks for user units only in share/.
 case $PREFIX in
 /usr | /usr/local) user_units=$PREFIX/lib/systemd/user ;;
 *) user_units=$PREFIX/share/systemd/user ;;
 esac
 
-library=libshaderd.so.$VERSION
-soname=libshaderd.so.${VERSION%%.*}
 copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl"
-copy 644 "$LIBDIR" "$BUILD/install/libshaderd.a" "$BUILD/libVkLayer_shaderd.so"
-place "$LIBDIR/$library" install -m 644 "$BUILD/install/libshaderd.so"
-place "$LIBDIR/$soname" ln -s "$library"
-place "$LIBDIR/libshaderd.so" ln -s "$soname"
-template "$LIBDIR/pkgconfig" packaging/shaderd.pc.in
+copy 644 "$LIBDIR" "$BUILD/libVkLayer_shaderd.so"
+library "$BUILD/install/libshaderd"
+library "$BUILD/libshaderd-compiler"
+template "$LIBDIR/pkgconfig" packaging/*.pc.in
+template "$LIBDIR/cmake/shaderd" packaging/cmake/shaderd*
 copy 644 "$PREFIX/include" include/*.h
 copy 644 "$PREFIX/include/shaderd" include/shaderd/*.h
 copy 644 "$PREFIX/share/shaderd" proto/shaderd.proto
@@ -78,11 +94,18 @@ template "$PREFIX/share/man/man1" docs/man/*.1
 template "$PREFIX/share/man/man3" docs/man/*.3
 place "$PREFIX/share/bash-completion/completions/shaderctl" install -m 644 packaging/completion.bash
 place "$PREFIX/share/bash-completion/completions/shaderd" ln -s shaderctl
-copy 644 "$PREFIX/share/doc/shaderd" LICENSE CHANGELOG.md docs/*.*
+manual=$PREFIX/share/doc/shaderd
+copy 644 "$manual" LICENSE docs/*.svg
+for page in README.md CHANGELOG.md docs/*.md; do
+    place "$manual/${page##*/}" relink "$page"
+done
+find client/examples -type f ! -name '*.pyc' | while read -r example; do
+    place "$manual/${example#client/}" install -m 644 "$example"
+done
 
 if [ "$action" = uninstall ]; then
-    for folder in include/shaderd share/shaderd share/doc/shaderd; do
-        rmdir "$DESTDIR$PREFIX/$folder" 2>/dev/null || :
+    for folder in "$PREFIX/include/shaderd" "$PREFIX/share/shaderd" "$manual" "$LIBDIR/cmake/shaderd"; do
+        find "$DESTDIR$folder" -type d -empty -delete 2>/dev/null || :
     done
 fi
 

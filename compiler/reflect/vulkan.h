@@ -4,9 +4,13 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <vulkan/vulkan_core.h>
 
+#include "formats/reflection/vulkan_numbers.h"
 #include "shaderd/reflection.h"
+
+#define VULKAN_FORMAT(name, number) VK_FORMAT_##name = (number),
+#define VULKAN_DESCRIPTOR_TYPE(name, number) VK_DESCRIPTOR_TYPE_##name = (number),
+enum { VULKAN_FORMAT_LIST(VULKAN_FORMAT) VULKAN_DESCRIPTOR_TYPE_LIST(VULKAN_DESCRIPTOR_TYPE) };
 
 /* Newer than the oldest headers that this builds with. */
 enum { VULKAN_DESCRIPTOR_TYPE_TENSOR_ARM = 1000460000 };

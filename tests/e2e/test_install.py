@@ -82,6 +82,79 @@ def test_a_client_builds_with_pkg_config(prefix, shader, shared_daemon, tmp_path
     assert done.stdout == shared_daemon.compile(shader)
 
 
+BOTH = """#include <shaderd.h>
+#include <shaderd_compiler.h>
+#include <stdio.h>
+#include <string.h>
+int main(void)
+{
+    static char code[1 << 16];
+    shaderd_request request = {.code = code, .size_bytes = fread(code, 1, sizeof code, stdin)};
+    shaderd_compiler *compiler;
+    shaderd_result result;
+#ifdef WITH_CLIENT
+    shaderd_client *client;
+    if (!shaderd_client_create(&(shaderd_config){.version = 99}, &client) ||
+        !strstr(shaderd_last_error(), "version"))
+        return 1;
+#endif
+    if (shaderd_compiler_create(NULL, &compiler) ||
+        shaderd_compiler_compile(compiler, &request, &result))
+        return 1;
+    return fwrite(result.data, 1, result.size_bytes, stdout) != result.size_bytes;
+}
+"""
+
+
+@pytest.mark.parametrize("packages", ["shaderd-compiler", "shaderd-compiler shaderd",
+                                      "shaderd shaderd-compiler"])
+@pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
+def test_the_compiler_links_alone_or_beside_the_client(prefix, shader, shared_daemon, tmp_path,
+                                                       static, packages):
+    flags = run(find_tool("pkg-config"), "--cflags", "--libs", *["--static"] * static, packages,
+                env={"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}).stdout
+    run("cc", "-x", "c", "-", *["-DWITH_CLIENT"] * (" " in packages), *["-static"] * static,
+        *shlex.split(flags), "-o", tmp_path / "engine", input=BOTH)
+    done = run(tmp_path / "engine", input=shader.read_bytes(), text=False,
+               env={"LD_LIBRARY_PATH": prefix / "lib"})
+    assert done.stdout == shared_daemon.compile(shader)
+
+
+def test_the_compiler_needs_only_the_c_library(prefix):
+    dynamic = run("readelf", "-d", prefix / "lib/libshaderd-compiler.so").stdout
+    needed = set(re.findall(r"NEEDED.*\[(lib\w+)", dynamic))
+    assert needed == {"libc", "libm"}
+    imports = run("nm", "-D", "-u", "--just-symbols", prefix / "lib/libshaderd-compiler.so").stdout
+    assert not re.findall(r"^(?:f?open|f?write|socket|getenv|abort|qsort|pthread_\w+|.*locale)@",
+                          imports, re.MULTILINE)
+
+
+def test_cmake_finds_each_library_in_a_moved_tree(prefix, shader, shared_daemon, tmp_path):
+    shutil.copytree(prefix, tmp_path / "moved", symlinks=True)
+    targets = ["shaderd", "shaderd_static", "compiler", "compiler_static"]
+    (tmp_path / "engine.c").write_text(BOTH)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(engine C)\n"
+        "find_package(shaderd 0.1 REQUIRED)\n" + "".join(
+            f"add_executable({name} engine.c)\ntarget_link_libraries({name} shaderd::{name})\n"
+            for name in targets))
+    run(find_tool("cmake"), "-S", tmp_path, "-B", tmp_path / "out",
+        f"-DCMAKE_PREFIX_PATH={tmp_path}/moved")
+    built = run("cmake", "--build", tmp_path / "out", "--verbose", env={"MAKEFLAGS": None})
+    assert str(prefix) not in built.stdout
+    for name in targets:
+        done = run(tmp_path / "out" / name, input=shader.read_bytes(), text=False)
+        assert done.stdout == shared_daemon.compile(shader)
+
+
+def test_every_link_of_the_installed_manual_leads_to_a_file(prefix):
+    manual = prefix / "share/doc/shaderd"
+    links = {link for page in manual.glob("*.md")
+             for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
+    assert (manual / "README.md").exists() and any(link.startswith("examples/") for link in links)
+    assert [link for link in links if not (manual / link).exists()] == []
+
+
 def exports(library):
     return set(run("nm", "-D", "--defined-only", "--just-symbols", library).stdout.split())
 
@@ -93,6 +166,8 @@ def test_the_libraries_export_only_their_interface(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     declared = set(re.findall(r"^SHADERD_API[^(;]*\b(shaderd_\w+)\(", headers, re.MULTILINE))
     assert {name.split("@")[0] for name in exports(library)} == declared
+    assert {"shaderd_compiler_compile", "shaderd_ir_check"} < exports(
+        prefix / "lib/libshaderd-compiler.so") < declared
     assert exports(prefix / "lib/libVkLayer_shaderd.so") == {
         "vkNegotiateLoaderLayerInterfaceVersion"}
 

@@ -1,0 +1,13 @@
+# An engine's build, which takes the library as a subdirectory and has flags of its own.
+cmake_minimum_required(VERSION 3.16)
+project(engine C)
+add_compile_options(-ffast-math -Wall -Wextra -Werror)
+add_subdirectory(../.. shaderd)
+
+add_executable(digests digests.c)
+target_compile_options(digests PRIVATE -O1 -fno-fast-math)
+if(shaderd_is_x86)
+    target_compile_options(digests PRIVATE -msse2 -mfpmath=sse)
+endif()
+target_link_options(digests PRIVATE -static -Wl,--wrap=malloc)
+target_link_libraries(digests PRIVATE shaderd::compiler)
