@@ -52,6 +52,16 @@ void ir_decorate_like(struct ir_module *module, ir_ref target, unsigned flags)
         ir_decorate(module, target, SpvDecorationNonUniform);
 }
 
+void ir_allow_wrapping(struct ir_module *module, ir_ref target)
+{
+    struct ir_inst *inst = ir_inst(module, target);
+    unsigned flags = inst->flags;
+    inst->decorations = 0; /* Others may share the chain. */
+    inst->flags &= ~IR_DECORATION_FLAGS;
+    module->scattered = true;
+    ir_decorate_like(module, target, flags);
+}
+
 void ir_undecorate(struct ir_module *module, ir_ref target, ir_ref decoration)
 {
     unsigned flags = 0;

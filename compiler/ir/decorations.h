@@ -67,6 +67,10 @@ void ir_decorate(struct ir_module *module, ir_ref target, SpvDecoration decorati
 /* Gives `target` the RelaxedPrecision and NonUniform among `flags` that it lacks. */
 void ir_decorate_like(struct ir_module *module, ir_ref target, unsigned flags);
 
+/* Takes NoSignedWrap and NoUnsignedWrap off integer arithmetic, and with them all but its
+ * RelaxedPrecision and NonUniform. */
+void ir_allow_wrapping(struct ir_module *module, ir_ref target);
+
 /* Takes a decoration off a target whose chain is its own, as that of a global is. */
 void ir_undecorate(struct ir_module *module, ir_ref target, ir_ref decoration);
 

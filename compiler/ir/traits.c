@@ -72,8 +72,8 @@ const uint16_t op_traits[GRAMMAR_OPCODE_LIMIT] = {
     [OpConstant] = PURE | OP_CONSTANT,
     [OpConstantComposite] = PURE | OP_CONSTANT,
     [OpConstantNull] = PURE | OP_CONSTANT,
+    [OpConstantCompositeReplicateEXT] = PURE | OP_CONSTANT,
     [OpUndef] = PURE,
-    [OpConstantCompositeReplicateEXT] = PURE,
 
     /* Arithmetic and logic */
     [OpIAdd] = ALU | OP_COMMUTES,

@@ -26,6 +26,15 @@ static bool operands_have_type(const struct ir_module *module, ir_ref ref, uint3
     return true;
 }
 
+/* A vector whose type gives its size by an id. Passes do not look into one. */
+static bool involves_vector_by_id(const struct ir_module *module, ir_ref ref)
+{
+    for (uint32_t i = 0; i < ir_operand_count(module, ref); i++)
+        if (ir_op(module, type_at(module, ref, i)) == OpTypeVectorIdEXT)
+            return true;
+    return ir_op(module, ir_type_of(module, ref)) == OpTypeVectorIdEXT;
+}
+
 static bool is_known_composite(const struct ir_module *module, ir_ref type)
 {
     return ir_member_type(module, type, 0) || ir_op(module, type) == OpTypeStruct;
@@ -178,9 +187,9 @@ static bool is_well_typed(const struct validator *validator, ir_ref ref)
         return type_at(module, ref, 1) == type && selects_type(module, ref, 2, type, first);
     case OpCompositeConstruct:
     case OpConstantComposite:
-        return construct_is_well_typed(module, ref);
+        return construct_is_well_typed(module, ref) || involves_vector_by_id(module, ref);
     case OpVectorShuffle:
-        return shuffle_is_well_typed(module, ref);
+        return shuffle_is_well_typed(module, ref) || involves_vector_by_id(module, ref);
     case OpFunction:
         return function_is_well_typed(module, ref);
     case OpFunctionCall:
@@ -190,7 +199,8 @@ static bool is_well_typed(const struct validator *validator, ir_ref ref)
     case OpReturn:
         return ir_op(module, ir_type_of(module, ir_function_inst(module, function))) == OpTypeVoid;
     default:
-        return !ir_has_trait(module, ref, OP_COMPONENTWISE) || components_agree(module, ref);
+        return !ir_has_trait(module, ref, OP_COMPONENTWISE) || components_agree(module, ref) ||
+               involves_vector_by_id(module, ref);
     }
 }
 

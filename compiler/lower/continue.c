@@ -38,6 +38,14 @@ static void lower_loop_phis(struct locals *locals, ir_node_ref loop)
         lower_block_phis(locals, node.next);
 }
 
+/* A loop's other controls count its trips, or say how they depend on each other. Now the header may
+ * run once more, and part of each trip belongs to the next. */
+static void keep_only_unroll_controls(struct ir_module *module, ir_node_ref loop)
+{
+    uint32_t *control = ir_inst_resize(module, ir_node(module, loop)->first, 1);
+    *control &= SpvLoopControlUnrollMask | SpvLoopControlDontUnrollMask;
+}
+
 static void move_continue_list(struct locals *locals, ir_node_ref loop)
 {
     struct ir_module *module = locals->module;
@@ -48,6 +56,7 @@ static void move_continue_list(struct locals *locals, ir_node_ref loop)
     ir_move_list(&builder, loop, IR_CONTINUING);
     ir_pop(&builder, guard);
     locals_set_flag(&builder, again, true);
+    keep_only_unroll_controls(module, loop);
 }
 
 /* Returns whether there were any. */

@@ -25,3 +25,19 @@ bool root_may_be_volatile(const struct ir_module *module, ir_ref root)
     return ir_op(module, root) != OpVariable || ir_inst(module, root)->flags & IR_VOLATILE ||
            has_volatile_member(module, ir_pointee_type(module, type), &spare_steps);
 }
+
+bool image_access_is_ordered(const struct ir_module *module, ir_ref access)
+{
+    const uint32_t plain = SpvImageOperandsBiasMask | SpvImageOperandsLodMask |
+                           SpvImageOperandsGradMask | SpvImageOperandsConstOffsetMask |
+                           SpvImageOperandsOffsetMask | SpvImageOperandsConstOffsetsMask |
+                           SpvImageOperandsOffsetsMask | SpvImageOperandsSampleMask |
+                           SpvImageOperandsMinLodMask | SpvImageOperandsSignExtendMask |
+                           SpvImageOperandsZeroExtendMask | SpvImageOperandsNontemporalMask;
+    /* The mask of image operands is the first literal. */
+    const struct ir_inst *inst = ir_inst(module, access);
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (ir_is_literal(inst, i))
+            return ir_operand(module, access, i) & ~plain;
+    return false;
+}

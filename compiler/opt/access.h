@@ -43,11 +43,19 @@ static inline bool access_is_volatile(const struct ir_module *module, ir_ref acc
             root_may_be_volatile(module, root));
 }
 
-/* The traits of an instruction, extended or not. */
+/* Whether it has an image operand that does more than say which texels to read, and as what. */
+bool image_access_is_ordered(const struct ir_module *module, ir_ref access);
+
+/* The traits of an instruction, given its extended set and its operands. */
 static always_inline unsigned inst_traits(const struct ir_module *module, ir_ref ref)
 {
     const struct ir_inst *inst = ir_inst(module, ref);
-    return inst->flags & IR_GLSL ? op_glsl_traits(ir_operand(module, ref, 1)) : op_traits[inst->op];
+    if (inst->flags & IR_GLSL)
+        return op_glsl_traits(ir_operand(module, ref, 1));
+    unsigned traits = op_traits[inst->op];
+    return unlikely(traits & OP_TAKES_IMAGE) && image_access_is_ordered(module, ref)
+               ? OP_TAKES_IMAGE
+               : traits;
 }
 
 #endif

@@ -6,7 +6,9 @@
 #include "compiler/opt/access.h"
 
 /* What both arms together may hold for an if to become selects. */
-enum { MAX_SPECULATED = 8, MAX_SELECTS = 16, SELECT_TAKES_SCALAR_VERSION = 0x10400 };
+enum { MAX_SPECULATED = 8, MAX_SELECTS = 16, MAX_SELECTED_COMPONENTS = 4 };
+
+enum { SELECT_TAKES_SCALAR_VERSION = 0x10400 };
 
 struct jump_counts {
     uint32_t breaks, continues;
@@ -111,7 +113,26 @@ static void join_body_to_continue_list(const struct cleaner *cleaner, ir_node_re
 
 static bool is_selectable(const struct ir_module *module, ir_ref type)
 {
-    return ir_scalar_width(module, ir_component_type(module, type)) != 0;
+    uint32_t size = ir_vector_size(module, type);
+    return size != 1 && size <= MAX_SELECTED_COMPONENTS &&
+           ir_scalar_width(module, ir_component_type(module, type)) != 0;
+}
+
+/* A decoration that is not known here, such as Uniform, may hold only behind the test. */
+static bool may_run_unguarded(const struct ir_module *module, ir_ref ref)
+{
+    return inst_traits(module, ref) & OP_SPECULATABLE &&
+           !(ir_inst(module, ref)->flags & (IR_VOLATILE | IR_OTHER_DECORATION)) &&
+           is_selectable(module, ir_type_of(module, ref));
+}
+
+static void hoist_arm(struct ir_builder *builder, ir_node_ref block)
+{
+    ir_for_each_inst_safe(builder->module, block, ref) {
+        ir_move(builder, ref);
+        if (unlikely(ir_inst(builder->module, ref)->flags & IR_NO_WRAP))
+            ir_allow_wrapping(builder->module, ref);
+    }
 }
 
 static bool can_speculate(const struct ir_module *module, ir_node_ref node)
@@ -122,8 +143,7 @@ static bool can_speculate(const struct ir_module *module, ir_node_ref node)
         if (arm->first != arm->last)
             return false;
         ir_for_each_inst(module, arm->first, ref)
-            if (!(inst_traits(module, ref) & OP_SPECULATABLE) ||
-                !is_selectable(module, ir_type_of(module, ref)) || ++count > MAX_SPECULATED)
+            if (!may_run_unguarded(module, ref) || ++count > MAX_SPECULATED)
                 return false;
     }
     count = 0;
@@ -139,7 +159,7 @@ static ir_ref condition_for(struct ir_builder *builder, ir_ref condition, ir_ref
 {
     struct ir_module *module = builder->module;
     uint32_t size = ir_vector_size(module, type);
-    if (size < 2 || size > 4 || module->spirv_version >= SELECT_TAKES_SCALAR_VERSION)
+    if (!size || module->spirv_version >= SELECT_TAKES_SCALAR_VERSION)
         return condition;
     if (!splats[size]) {
         ir_ref vector = ir_intern(module, OpTypeVector, 0, IR_OPERANDS(ir_bool_type(module), size));
@@ -157,10 +177,9 @@ static bool convert_to_selects(struct cleaner *cleaner, ir_node_ref node)
         return false;
     struct ir_builder builder = ir_builder_at(module, ir_before_node(module, node));
     for (unsigned side = IR_THEN; side <= IR_ELSE; side++)
-        ir_for_each_inst_safe(module, ir_node(module, node)->lists[side].first, ref)
-            ir_move(&builder, ref);
+        hoist_arm(&builder, ir_node(module, node)->lists[side].first);
 
-    ir_ref splats[5] = {0};
+    ir_ref splats[MAX_SELECTED_COMPONENTS + 1] = {0};
     for (ir_node_ref after = ir_node(module, node)->next; has_phis(module, after);) {
         ir_ref phi = ir_node(module, after)->first;
         ir_ref if_true = ir_operand(module, phi, IR_THEN),

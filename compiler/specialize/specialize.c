@@ -38,8 +38,7 @@ static bool has_only_constants(const struct ir_module *module, ir_ref ref)
 {
     ir_for_each_ref(module, ref, index) {
         unsigned op = ir_op(module, ir_operand(module, ref, index));
-        if (!(op_traits[op] & OP_CONSTANT) && op != OpUndef &&
-            op != OpConstantCompositeReplicateEXT)
+        if (!(op_traits[op] & OP_CONSTANT) && op != OpUndef)
             return false;
     }
     return true;

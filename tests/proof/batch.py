@@ -6,6 +6,17 @@ from tests.support import ROOT, find_tool, program, run
 PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)", "', (ROOT / "include/shaderd/compile.h").read_text())
 LOWERINGS = ["switch", "continue", "phis", "switch,continue,phis"]
 
+# Every option that changes the code, alone and in the combinations that matter.
+OPTION_SETS = [
+    "",
+    "--strip",
+    *(f"--lower {lowering}" for lowering in LOWERINGS),
+    "-O",
+    f"-O --lower {LOWERINGS[-1]}",
+    *(f"-O --disable-pass {name}" for name in PASSES),
+    f"-O --disable-pass {','.join(PASSES)}",
+]
+
 
 def compile_batch(inputs, out_dir, *flags, emit="spirv"):
     """Compiles files and folders in process with the IR validator on. Returns {path: failure}."""

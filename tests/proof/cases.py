@@ -1,15 +1,15 @@
-"""The compute shaders of tests/cases.
+"""Shaders whose comments say what they must do: those of tests/cases and tests/faults.
 
-Each has one storage buffer of 256 words, where word i starts as i, and runs as one workgroup. Its
-comments give `target-env`, `spec` (32-bit values as unsigned bits) and `expect` (the buffer
-afterwards, in hex).
+`target-env` is for the assembler or glslang, and `spec` gives 32-bit values as unsigned bits. One
+that has `expect` runs as one workgroup on a storage buffer of 256 words, where word i starts as i,
+and must leave those words, in hex.
 """
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.proof import gpu
-from tests.support import ROOT, assemble
+from tests.support import ROOT, assemble, glslang
 
 SOURCES = sorted((ROOT / "tests/cases").glob("*.spvasm"))
 
@@ -28,19 +28,26 @@ class Case:
                               self.specs if specs is None else specs, via)
 
 
-def _field(text, name):
-    return " ".join(re.findall(rf"^; {name}:(.*)$", text, re.MULTILINE)).split()
+def comments(source, name):
+    """The values of a file's comment lines of the form `NAME: VALUE`."""
+    return re.findall(rf"^(?:;|//) {name}: *(.*)$", source.read_text(), re.MULTILINE)
+
+
+def _words(source, name):
+    return " ".join(comments(source, name)).split()
+
+
+def build_case(source, folder):
+    """Writes the module as NAME.spv in `folder`."""
+    target_env, = comments(source, "target-env")
+    build = assemble if source.suffix == ".spvasm" else glslang
+    module = build(source, folder / f"{source.stem}.spv", target_env=target_env,
+                   current=comments(source, "tools") == ["current"])
+    specs = [gpu.Spec(*map(int, pair.split("="))) for pair in _words(source, "spec")]
+    expected = [int(word, 16) for word in _words(source, "expect")]
+    return Case(source.stem, module, target_env, specs, expected,
+                gpu.save_words(folder / "counting.bin", range(256)))
 
 
 def assemble_cases(folder):
-    """Writes each case as NAME.spv in `folder`, and returns the Cases."""
-    data = gpu.save_words(folder / "counting.bin", range(256))
-    cases = []
-    for source in SOURCES:
-        text = source.read_text()
-        target_env, = _field(text, "target-env")
-        module = assemble(source, folder / f"{source.stem}.spv", target_env)
-        specs = [gpu.Spec(*map(int, pair.split("="))) for pair in _field(text, "spec")]
-        expected = [int(word, 16) for word in _field(text, "expect")]
-        cases.append(Case(source.stem, module, target_env, specs, expected, data))
-    return cases
+    return [build_case(source, folder) for source in SOURCES]

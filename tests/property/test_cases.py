@@ -2,18 +2,8 @@
 import pytest
 
 from tests.proof import gpu
-from tests.proof.batch import LOWERINGS, PASSES, compile_batch, complaints
+from tests.proof.batch import OPTION_SETS, compile_batch, complaints
 from tests.proof.cases import assemble_cases
-
-OPTIONS = [
-    "",
-    "--strip",
-    *(f"--lower {lowering}" for lowering in LOWERINGS),
-    "-O",
-    f"-O --lower {LOWERINGS[-1]}",
-    *(f"-O --disable-pass {name}" for name in PASSES),
-    f"-O --disable-pass {','.join(PASSES)}",
-]
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +16,7 @@ def compiled(cases, tmp_path_factory):
     """For each set of options, with and without specialization: (case, label, module, specs)."""
     root = tmp_path_factory.mktemp("compiled")
     results = []
-    for options in OPTIONS:
+    for options in OPTION_SETS:
         folder = root / (options.replace(" ", "_") or "plain")
         assert not compile_batch([case.module for case in cases], folder, *options.split()), options
         results += [(case, options, folder / case.module.name, case.specs) for case in cases]

@@ -100,6 +100,11 @@ static bool step_back(const struct ir_module *module, ir_ref user, struct part *
         *part = (struct part){
             ir_operand(module, composite, 0), {part->indices[1], part->indices[0]}, 2};
         return true;
+    case OpCompositeConstructReplicateEXT:
+    case OpConstantCompositeReplicateEXT:
+    case OpSpecConstantCompositeReplicateEXT:
+        descend(part, ir_operand(module, composite, 0), 1);
+        return true;
     case OpCopyLogical:
         /* Only the leaves have the same type on both sides. */
         if (is_aggregate(module, ir_type_of(module, user)))

@@ -19,14 +19,24 @@ bool constant_init(struct constant *constant, const struct ir_module *module, ir
     return constant->width && columns && rows && (columns == 1 || rows > 1);
 }
 
+/* What a constant of `count` parts has at an index; 0 if it does not list them. */
+static ir_ref part_of(const struct ir_module *module, ir_ref value, unsigned count, unsigned index)
+{
+    if (ir_op(module, value) == OpConstantCompositeReplicateEXT)
+        return ir_operand(module, value, 0);
+    return ir_op(module, value) == OpConstantComposite && ir_operand_count(module, value) == count
+               ? ir_operand(module, value, index)
+               : 0;
+}
+
 static bool read_column(const struct ir_module *module, ir_ref value, unsigned rows, uint64_t *bits)
 {
     if (rows == 1)
         return ir_constant_bits(module, value, bits);
-    if (ir_op(module, value) != OpConstantComposite || ir_operand_count(module, value) != rows)
-        return ir_op(module, value) == OpConstantNull;
+    if (ir_op(module, value) == OpConstantNull)
+        return true;
     for (unsigned i = 0; i < rows; i++)
-        if (!ir_constant_bits(module, ir_operand(module, value, i), &bits[i]))
+        if (!ir_constant_bits(module, part_of(module, value, rows, i), &bits[i]))
             return false;
     return true;
 }
@@ -38,11 +48,11 @@ bool constant_read(struct constant *constant, const struct ir_module *module, ir
     unsigned rows = constant->rows;
     if (constant->columns == 1)
         return read_column(module, value, rows, constant->bits);
-    if (ir_op(module, value) != OpConstantComposite ||
-        ir_operand_count(module, value) != constant->columns)
-        return ir_op(module, value) == OpConstantNull;
+    if (ir_op(module, value) == OpConstantNull)
+        return true;
     for (unsigned i = 0; i < constant->columns; i++)
-        if (!read_column(module, ir_operand(module, value, i), rows, &constant->bits[i * rows]))
+        if (!read_column(module, part_of(module, value, constant->columns, i), rows,
+                         &constant->bits[i * rows]))
             return false;
     return true;
 }

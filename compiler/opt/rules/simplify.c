@@ -45,13 +45,8 @@ ir_ref rule_rewrite(struct ir_module *module, ir_ref ref, unsigned op, const uin
     inst->op = (uint16_t)op;
     inst->literal_mask = grammar_shapes[op].literal_mask;
     inst->flags &= ~IR_SET_FLAGS;
-    if (unlikely(inst->flags & IR_NO_WRAP)) {
-        /* That promise was about the old operands. */
-        unsigned flags = inst->flags;
-        inst->decorations = 0;
-        inst->flags &= ~IR_DECORATION_FLAGS;
-        ir_decorate_like(module, ref, flags);
-    }
+    if (unlikely(inst->flags & IR_NO_WRAP)) /* That promise was about the old operands. */
+        ir_allow_wrapping(module, ref);
     return ref;
 }
 

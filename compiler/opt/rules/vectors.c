@@ -16,6 +16,17 @@ static always_inline uint32_t size_of(const struct ir_module *module, ir_ref val
     return ir_vector_size(module, ir_type_of(module, value));
 }
 
+/* An operand of a shuffle or a construct may also have a type that gives its size by an id.
+ * 0 if that is not known. */
+static always_inline uint32_t components_in(const struct ir_module *module, ir_ref operand)
+{
+    ir_ref type = ir_type_of(module, operand);
+    uint64_t size;
+    if (likely(ir_op(module, type) != OpTypeVectorIdEXT))
+        return ir_vector_size(module, type);
+    return ir_constant_bits(module, ir_operand(module, type, 1), &size) ? (uint32_t)size : 0;
+}
+
 static always_inline struct component from_scalar(const struct ir_module *module, ir_ref user,
                                                   ir_ref scalar)
 {
@@ -47,9 +58,10 @@ static always_inline bool step_back(const struct ir_module *module, ir_ref user,
             component->vector = operands[1];
         return true;
     case OpVectorShuffle: {
-        if (index >= count - 2)
+        uint32_t first_size = components_in(module, operands[0]);
+        if (index >= count - 2 || !first_size || !components_in(module, operands[1]))
             return false;
-        uint32_t chosen = operands[2 + index], first_size = size_of(module, operands[0]);
+        uint32_t chosen = operands[2 + index];
         if (chosen == UNDEFINED_COMPONENT)
             *component = (struct component){0};
         else if (chosen < first_size)
@@ -62,7 +74,9 @@ static always_inline bool step_back(const struct ir_module *module, ir_ref user,
     case OpConstantComposite:
     case OpSpecConstantComposite:
         for (uint32_t i = 0; i < count && i < MAX_COMPONENTS; i++) {
-            uint32_t size = size_of(module, operands[i]);
+            uint32_t size = components_in(module, operands[i]);
+            if (!size && !ir_scalar_width(module, ir_type_of(module, operands[i])))
+                return false;
             if (index < (size ? size : 1)) {
                 *component = size ? (struct component){0, operands[i], index}
                                   : from_scalar(module, user, operands[i]);
@@ -155,7 +169,7 @@ static struct census take_census(const struct layout *layout)
 static ir_ref as_shuffle(const struct layout *layout, ir_ref first, ir_ref second)
 {
     uint32_t operands[2 + MAX_COMPONENTS] = {first, second};
-    uint32_t first_size = size_of(layout->module, first);
+    uint32_t first_size = components_in(layout->module, first);
     for (uint32_t i = 0; i < layout->count; i++) {
         struct component component = layout->components[i];
         if (is_known(layout->module, component))
