@@ -121,6 +121,18 @@ static void unmap_retired(struct cache_reader *reader, const struct index *index
     }
 }
 
+static enum cache_lookup explain_miss(const struct search *search, const struct cache_query *query)
+{
+    if (search->lacks_file)
+        return CACHE_UNMAPPED;
+    if (search->damaged)
+        return CACHE_ASK; /* So that the daemon finds the damage too. */
+    if (!search->lacks_staging)
+        return CACHE_MISS;
+    struct probe result = probe_start(search->index, query->key.low);
+    return probe_next(&result) ? CACHE_ASK : CACHE_MISS;
+}
+
 static enum cache_lookup lookup_in(struct cache_reader *reader, const struct index *index,
                                    struct usage *usage, const struct cache_query *query,
                                    struct cache_view *view)
@@ -128,13 +140,21 @@ static enum cache_lookup lookup_in(struct cache_reader *reader, const struct ind
     /* With the daemon gone nobody watches the files, and its successor may have cleared them. */
     if (!(index->owner.word & FUTEX_TID_MASK))
         return CACHE_DETACHED;
-    if (reader->retirements != index->retirements)
-        unmap_retired(reader, index);
 
-    struct search search = {index, reader->segments, .verified = reader->verified};
-    if (!search_run(&search, query, view))
-        return search.lacks_file ? CACHE_UNMAPPED : CACHE_MISS;
-    search_mark_hit(&search, usage);
+    /* The daemon empties what is not marked in a segment that it retires, so a result is safe only
+     * if none was retired between finding and marking it. */
+    for (;;) {
+        uint32_t retirements = index->retirements;
+        if (reader->retirements != retirements)
+            unmap_retired(reader, index);
+        struct search search = {index, reader->segments, .verified = reader->verified};
+        if (!search_run(&search, query, view))
+            return explain_miss(&search, query);
+        search_mark_hit(&search, usage);
+        if (index->retirements == retirements)
+            break;
+        cache_view_release(view);
+    }
     usage->counters[reader->counter].hits++;
     return CACHE_HIT;
 }

@@ -15,10 +15,17 @@ struct cache_reader;
 
 enum cache_lookup {
     CACHE_HIT,
-    CACHE_MISS,     /* Ask the daemon, which may still have it. */
+    CACHE_MISS,
+    CACHE_ASK,      /* The daemon may have it where clients cannot look. */
     CACHE_UNMAPPED, /* The entry may be in a file that this reader lacks: a new grant would tell. */
     CACHE_DETACHED, /* There was no grant yet, or the daemon that gave it has ended. */
 };
+
+/* Whether a new grant might give another outcome. */
+static inline bool cache_lookup_is_stale(enum cache_lookup lookup)
+{
+    return lookup == CACHE_UNMAPPED || lookup == CACHE_DETACHED;
+}
 
 /* Returns NULL when out of memory. */
 struct cache_reader *cache_reader_create(void);

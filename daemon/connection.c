@@ -41,11 +41,16 @@ static void end(struct connection *connection)
 void connection_send(struct connection *connection, uint64_t id, Shaderd__Response *response,
                      const struct frame_cargo *cargo)
 {
+    connection_mark_due(connection);
+    if (connection->handover) {
+        if (cargo && cargo->release)
+            cargo->release(cargo->owner);
+        return;
+    }
     if (frame_writer_is_empty(&connection->writer))
         connection->last_write_ms = uv_now(&connection->server->loop);
     response->id = id;
     response->descriptor_count = cargo ? (uint32_t)cargo->descriptor_count : 0;
-    connection_mark_due(connection);
     if (!frame_writer_add(&connection->writer, &response->base, cargo))
         end(connection); /* The client must not wait for an answer that will never come. */
 }
@@ -115,6 +120,13 @@ static bool takes_requests(const struct connection *connection)
            connection->waiter_bytes < MAX_WAITER_BYTES;
 }
 
+bool connection_can_hold(struct connection *connection, size_t size_bytes)
+{
+    account(connection);
+    return connection->server->held_bytes + size_bytes <= MEMORY_BUDGET_BYTES ||
+           connection->held_bytes + size_bytes <= ALLOWANCE_BYTES;
+}
+
 /* Reserves room for all of a frame at once, so that half-read frames cannot block each other. */
 static bool admit(struct connection *connection, const struct frame *frame)
 {
@@ -122,9 +134,7 @@ static bool admit(struct connection *connection, const struct frame *frame)
     size_t size_bytes = frame->message_bytes + frame->payload_bytes;
     if (connection->admitted_bytes > 0 || size_bytes == 0)
         return true;
-    account(connection);
-    if (server->held_bytes + size_bytes > MEMORY_BUDGET_BYTES &&
-        connection->held_bytes + size_bytes > ALLOWANCE_BYTES) {
+    if (!connection_can_hold(connection, size_bytes)) {
         connection->starved = true;
         server->starved_at_bytes = server->held_bytes;
         return false;
@@ -191,6 +201,8 @@ static void receive(struct connection *connection)
     bool drained;
     ssize_t got = frame_reader_fill(&connection->reader, connection->socket, &drained);
     connection->readable = !drained;
+    while (connection->descriptors.count > 1)
+        close(connection->descriptors.items[--connection->descriptors.count]);
     if (got == -ENOMEM)
         connection_reject(connection, SHADERD_OUT_OF_MEMORY, NULL);
     else if (got <= 0 && got != -EAGAIN)
@@ -286,6 +298,7 @@ static void on_closed(uv_handle_t *poll)
 static void close_connection(struct connection *connection)
 {
     struct server *server = connection->server;
+    handovers_forget(connection);
     flights_cancel_all(connection);
     handles_close_all(&server->handles, &connection->handles);
     frame_reader_finish(&connection->reader);
@@ -301,6 +314,16 @@ static void close_connection(struct connection *connection)
         free(connection);
     if (socket >= 0)
         close(socket);
+}
+
+static void attend_outbox(struct connection *connection)
+{
+    bool goes_on = !connection->ending && handover_attend(connection->handover);
+    account(connection);
+    if (goes_on && !connection->ending)
+        connection->due = false;
+    else
+        close_connection(connection);
 }
 
 static void attend(struct connection *connection)
@@ -341,28 +364,42 @@ void connections_attend(struct server *server)
     /* A connection stays marked while it is attended to, so that its replies do not queue it. */
     for (struct connection *connection; (connection = TAILQ_FIRST(&server->due));) {
         TAILQ_REMOVE(&server->due, connection, in_due);
-        attend(connection);
+        if (connection->handover)
+            attend_outbox(connection);
+        else
+            attend(connection);
         scheduler_dispatch(&server->scheduler);
         if (TAILQ_EMPTY(&server->due))
             retry_starved(server);
     }
 }
 
-void connection_open(struct server *server, int socket)
+static struct connection *connection_create(struct server *server, int socket)
 {
     struct connection *connection = malloc(sizeof *connection);
-    if (!connection) {
-        connection_turn_away(socket, SHADERD_OUT_OF_MEMORY, NULL);
-        return;
-    }
+    if (!connection)
+        return NULL;
     *connection = (struct connection){.server = server,
                                       .socket = socket,
                                       .readable = true,
                                       .reader.max_payload_bytes = SHADERD_MAX_MODULE_BYTES};
+    connection->reader.descriptors = &connection->descriptors;
     TAILQ_INIT(&connection->waiters);
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         lane_init(&connection->lanes[priority], priority);
     TAILQ_INSERT_TAIL(&server->connections, connection, in_server);
     server->connection_count++;
     connection_mark_due(connection);
+    return connection;
+}
+
+void connection_open(struct server *server, int socket)
+{
+    if (!connection_create(server, socket))
+        connection_turn_away(socket, SHADERD_OUT_OF_MEMORY, NULL);
+}
+
+struct connection *connection_open_for_outbox(const struct connection *client)
+{
+    return connection_create(client->server, -1);
 }

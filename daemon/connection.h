@@ -25,11 +25,13 @@ struct task {
 struct connection {
     struct server *server;
     TAILQ_ENTRY(connection) in_server, in_due;
-    int socket;
+    int socket;                /* -1 in an outbox's connection, */
+    struct handover *handover; /* which has this instead. */
     uv_poll_t poll; /* Set up on first use: a short visit can be answered sooner without it. */
     int polled_events;
     struct frame_reader reader;
     struct frame_writer writer;
+    struct frame_descriptors descriptors; /* At most one, which may be an outbox. */
 
     TAILQ_HEAD(waiter_list, waiter) waiters;
     size_t waiter_count, waiter_bytes;
@@ -50,6 +52,12 @@ struct connection {
 /* Both take the socket. */
 void connection_open(struct server *server, int socket);
 void connection_turn_away(int socket, shaderd_status status, const char *message);
+
+/* One with no socket, for the client's outbox. NULL when out of memory. */
+struct connection *connection_open_for_outbox(const struct connection *client);
+
+/* Whether the daemon has the memory for a request of this size. */
+bool connection_can_hold(struct connection *connection, size_t size_bytes);
 
 /* Queues a response under `id`, and takes the cargo, which may be NULL. */
 void connection_send(struct connection *connection, uint64_t id, Shaderd__Response *response,

@@ -8,6 +8,7 @@
 #include "daemon/compile_request.h"
 #include "daemon/export.h"
 #include "daemon/server.h"
+#include "proto/outbox.h"
 
 _Static_assert(CACHE_GRANT_MAX_DESCRIPTORS <= FRAME_MAX_DESCRIPTORS, "a grant is one frame");
 
@@ -25,6 +26,11 @@ static void serve_hello(struct connection *connection, uint64_t id, const Shader
     welcome.version = PROTOCOL_VERSION;
     welcome.workers = connection->server->settings->jobs;
     welcome.compiler = (char *)compiler_identity();
+    welcome.outbox_layout = OUTBOX_LAYOUT;
+    if (connection->server->team)
+        welcome.team_cache = connection->server->settings->remote_always
+                                 ? SHADERD__TEAM_CACHE__TEAM_CACHE_ALWAYS
+                                 : SHADERD__TEAM_CACHE__TEAM_CACHE_IF_QUICKER;
     Shaderd__Response response = SHADERD__RESPONSE__INIT;
     response.body_case = SHADERD__RESPONSE__BODY_WELCOME;
     response.welcome = &welcome;
@@ -99,6 +105,15 @@ static void dispatch(struct connection *connection, const Shaderd__Request *requ
         break;
     case SHADERD__REQUEST__BODY_EXPORT_PACK:
         export_serve(connection, request->id);
+        break;
+    case SHADERD__REQUEST__BODY_OUTBOX:
+        handover_serve_offer(connection, request->id);
+        break;
+    case SHADERD__REQUEST__BODY_READ_OUTBOX:
+        handover_serve_read(connection, request->read_outbox);
+        break;
+    case SHADERD__REQUEST__BODY_FLUSH:
+        handover_serve_flush(connection, request->id);
         break;
     default:
         connection_send_status(connection, request->id, SHADERD_PROTOCOL_ERROR,

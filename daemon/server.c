@@ -105,6 +105,7 @@ bool server_init(struct server *server, const struct settings *settings)
     flights_init(server);
     shortcut_init(&server->shortcut, server);
     handles_init(&server->handles);
+    handovers_init(server);
     prepared_set_init(&server->prepared);
     quarantine_init(&server->quarantine, settings->cache_dir, server->key_seed);
     if (scheduler_init(&server->scheduler, server, settings->jobs) && remote_start(server))

@@ -6,6 +6,7 @@
 #include "cache/store.h"
 #include "daemon/flights.h"
 #include "daemon/handles.h"
+#include "daemon/handover.h"
 #include "daemon/prepared.h"
 #include "daemon/quarantine.h"
 #include "daemon/scheduler.h"
@@ -29,6 +30,7 @@ struct server {
     struct scheduler scheduler;
     struct shortcut shortcut;
     struct handles handles;
+    struct handovers handovers;
     struct prepared_set prepared;
     struct quarantine quarantine;
 

@@ -46,7 +46,7 @@ void stats_collect(struct server *server, shaderd_stats *out)
     out->compile_p99_ns = histogram_percentile(&server->compile_times, 99);
     out->compile_max_ns = server->compile_times.max;
     out->prepares = server->prepared.prepare_count;
-    out->connections = server->connection_count;
+    out->connections = server->connection_count - server->handovers.count;
     out->queued = server->flights.count;
     out->workers = server->settings->jobs;
     out->uptime_ms = uv_now(&server->loop) - server->started_ms;

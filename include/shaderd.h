@@ -1,4 +1,4 @@
-/* libshaderd: compile SPIR-V through the shaderd daemon and its shared cache.
+/* libshaderd: compile SPIR-V the quickest way: from a shared cache, on your thread or in a daemon.
  *
  *     shaderd_client *client;
  *     if (shaderd_client_create(NULL, &client) != SHADERD_OK)
@@ -13,6 +13,20 @@
  *         log(result.message);
  *     shaderd_result_release(&result);
  *     shaderd_client_free(client);
+ *
+ * A blocking call looks in the mapped cache, and on a miss compiles on your thread, which needs 64
+ * KiB of stack. The daemon is then given the request, unawaited, and has it in the cache within a
+ * second even if you exit at once. Requests go to the daemon instead when:
+ *
+ *   - you submit them, prefetch them, or batch several and they are large;
+ *   - the client has yet to map the cache, which it does at its second request or on connecting;
+ *   - they are above 8 MiB, might miss their deadline, or may be had sooner from the team cache;
+ *   - the daemon is of another build, so that all its clients get the same bytes.
+ *
+ * With no daemon to be had, the client compiles everything itself, and looks for one less and less
+ * often. A blocking call also does so if the daemon keeps it waiting half a second longer than the
+ * work should take, or ten seconds if it is of another build. A compile on your thread runs to its
+ * end, whatever the deadline.
  *
  * The library is a guest in your process. It never prints, exits, installs a signal handler,
  * raises SIGPIPE, starts a thread, leaks a descriptor to a child or waits without a deadline.
@@ -46,8 +60,10 @@ extern "C" {
 typedef struct shaderd_client shaderd_client;
 
 typedef enum shaderd_client_flag {
-    SHADERD_NO_AUTOSTART = 1 << 0, /* With no daemon running, fail with SHADERD_UNAVAILABLE. */
-    SHADERD_NO_MAPPING = 1 << 1,   /* Leave the cache unmapped: every request uses the socket. */
+    SHADERD_NO_AUTOSTART = 1 << 0, /* Use a daemon that is running, but start none. */
+    SHADERD_NO_MAPPING = 1 << 1,   /* Leave the cache unmapped, and so ask the daemon each time. */
+    SHADERD_DAEMON_ONLY = 1 << 2,  /* Never compile in this process: fail if there is no daemon. */
+    SHADERD_NO_DAEMON = 1 << 3,    /* Always compile in this process, with no socket or cache. */
 } shaderd_client_flag;
 
 #define SHADERD_DEFAULT_TIMEOUT_MS 60000u
@@ -57,11 +73,14 @@ typedef struct shaderd_config {
     uint32_t flags;      /* shaderd_client_flag bits. */
     uint32_t timeout_ms; /* For calls with no deadline of their own. 0: the default above. */
 
-    /* NULL: $SHADERD_SOCKET if set; otherwise the user's socket, then the system's. */
+    /* NULL: $SHADERD_SOCKET if set. Otherwise the user's socket, in the first there is of
+     * $XDG_RUNTIME_DIR/shaderd, /run/user/UID/shaderd and /tmp/shaderd-UID; and if nothing listens
+     * there, /run/shaderd/socket. */
     const char *socket_path;
 
-    /* The program to start when no daemon runs. NULL: $SHADERD_DAEMON if set; otherwise the
-     * shaderd that was built or installed with this library, then the one on $PATH. */
+    /* The program to start when no daemon runs. NULL: $SHADERD_DAEMON if set. Otherwise the first
+     * shaderd of: beside the file that holds this library, in ../bin or ../../bin from there, where
+     * it was built or installed with the library, and on $PATH. */
     const char *daemon_path;
 } shaderd_config;
 
@@ -71,8 +90,12 @@ SHADERD_API shaderd_status shaderd_client_create(const shaderd_config *config,
                                                  shaderd_client **out);
 
 /* Connects now and waits for the daemon's greeting, so that a missing daemon shows early and the
- * first compile can already be a mapped hit. Optional. */
+ * first compile need not ask it. Optional, and the client works even if it fails. */
 SHADERD_API shaderd_status shaderd_client_connect(shaderd_client *client);
+
+/* SHADERD_UNAVAILABLE while the client is doing without a daemon; shaderd_last_error() then says
+ * why. Does not try to reach one. */
+SHADERD_API shaderd_status shaderd_client_status(shaderd_client *client);
 
 /* Drops unanswered requests. Close the client's modules first; results may outlive it. Accepts
  * NULL. */
@@ -91,9 +114,10 @@ SHADERD_API shaderd_status shaderd_module_open(shaderd_client *client, const voi
 SHADERD_API shaderd_status shaderd_compile(shaderd_client *client, const shaderd_request *request,
                                            shaderd_result *result);
 
-/* Compiles the requests in parallel and fills in results[i] for every requests[i]; one failure
- * does not stop the others. Returns the status of the first that failed, or SHADERD_OK. The results
- * of a batch of megabytes share blocks of 2 MiB, each freed with the last result in it. */
+/* Compiles small requests while the daemon compiles the large ones in parallel, and fills in
+ * results[i] for every requests[i]; one failure does not stop the others. Returns the status of the
+ * first that failed, or SHADERD_OK. The results of a batch of megabytes share blocks of 2 MiB, each
+ * freed with the last result in it. */
 SHADERD_API shaderd_status shaderd_compile_batch(shaderd_client *client,
                                                  const shaderd_request *requests, size_t count,
                                                  shaderd_result *results);
@@ -110,7 +134,8 @@ SHADERD_API shaderd_status shaderd_submit(shaderd_client *client, const shaderd_
 
 /* Moves submitted requests along, and stores up to `capacity` finished ones in the order that they
  * finished. Waits up to `timeout_ms` for the first; 0 does not wait, and nor does a client with
- * nothing submitted. Returns how many it stored. */
+ * nothing submitted. Returns how many it stored. With no daemon this call does the compiling: it
+ * starts requests for a millisecond, and always at least one. */
 SHADERD_API size_t shaderd_poll(shaderd_client *client, shaderd_result *results, size_t capacity,
                                 uint32_t timeout_ms);
 

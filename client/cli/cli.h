@@ -35,6 +35,9 @@ extern const struct argp_child connection_options[];
 /* Exits on failure. */
 shaderd_client *open_client(const shaderd_config *config);
 
+/* For the end of a command that compiles: says so if it had to do without a daemon. */
+void report_missing_daemon(shaderd_client *client, const shaderd_config *config);
+
 /* Reports a failed call, frees the client and returns the exit status. */
 int close_client(shaderd_client *client, shaderd_status status);
 

@@ -3,11 +3,12 @@
 
 #include "client/cli/cli.h"
 
-enum { OPTION_SOCKET = 0x100, OPTION_NO_START, OPTION_TIMEOUT };
+enum { OPTION_SOCKET = 0x100, OPTION_NO_START, OPTION_NO_DAEMON, OPTION_TIMEOUT };
 
 static const struct argp_option options[] = {
     {"socket", OPTION_SOCKET, "PATH", 0, "The daemon's socket, in place of $SHADERD_SOCKET", 0},
-    {"no-start", OPTION_NO_START, NULL, 0, "Start no daemon if none is running", 0},
+    {"no-start", OPTION_NO_START, NULL, 0, "Start no daemon, and fail if none is running", 0},
+    {"no-daemon", OPTION_NO_DAEMON, NULL, 0, "Compile in this process, with no socket or cache", 0},
     {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "The longest wait for one answer, or for a pipe", 0},
     {0},
 };
@@ -28,6 +29,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         config->socket_path = argument;
     else if (key == OPTION_NO_START)
         config->flags |= SHADERD_NO_AUTOSTART;
+    else if (key == OPTION_NO_DAEMON)
+        config->flags |= SHADERD_NO_DAEMON;
     else if (key == OPTION_TIMEOUT)
         config->timeout_ms = parse_timeout_ms(argument);
     else if (key == ARGP_KEY_SUCCESS)
@@ -51,11 +54,20 @@ const char *parse_one_argument(const struct argp *command, int argc, char **argv
 
 shaderd_client *open_client(const shaderd_config *config)
 {
+    shaderd_config own = *config;
+    if (own.flags & SHADERD_NO_AUTOSTART && !(own.flags & SHADERD_NO_DAEMON))
+        own.flags |= SHADERD_DAEMON_ONLY;
     shaderd_client *client;
-    shaderd_status status = shaderd_client_create(config, &client);
+    shaderd_status status = shaderd_client_create(&own, &client);
     if (status != SHADERD_OK)
         exit(close_client(NULL, status));
     return client;
+}
+
+void report_missing_daemon(shaderd_client *client, const shaderd_config *config)
+{
+    if (!(config->flags & SHADERD_NO_DAEMON) && shaderd_client_status(client) != SHADERD_OK)
+        report("%s; compiled here, with no cache", shaderd_last_error());
 }
 
 int close_client(shaderd_client *client, shaderd_status status)

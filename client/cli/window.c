@@ -201,7 +201,7 @@ int plan_run(const struct plan *plan, shaderd_config *config)
     queue.client = open_client(config);
     /* Connecting first maps the cache, which for a single item costs more than it saves. */
     shaderd_status status = queue.total > 1 ? shaderd_client_connect(queue.client) : SHADERD_OK;
-    if (status != SHADERD_OK)
+    if (status != SHADERD_OK && config->flags == SHADERD_NO_AUTOSTART)
         return close_client(queue.client, status);
 
     if (queue.total > 1) {
@@ -218,6 +218,8 @@ int plan_run(const struct plan *plan, shaderd_config *config)
         advance(&queue);
     }
     progress_erase();
+    if (!queue.unreachable)
+        report_missing_daemon(queue.client, config);
 
     shaderd_module_close(queue.module);
     shaderd_client_free(queue.client);

@@ -1,21 +1,24 @@
-/* The calls of a client: their queues, their tickets and their ends. */
+#include "client/lib/calls.h"
+
 #include <stdlib.h>
 
-#include "client/lib/client.h"
+#include "client/lib/module.h"
 #include "client/lib/result.h"
 
 void calls_init(struct calls *calls)
 {
     *calls = (struct calls){.next_deadline_ns = NEVER, .serial = calls->serial};
-    TAILQ_INIT(&calls->waiting[SHADERD_PRIORITY_URGENT]);
-    TAILQ_INIT(&calls->waiting[SHADERD_PRIORITY_PREFETCH]);
+    for (int priority = 0; priority <= SHADERD_PRIORITY_PREFETCH; priority++) {
+        TAILQ_INIT(&calls->waiting[priority]);
+        TAILQ_INIT(&calls->stranded[priority]);
+    }
     TAILQ_INIT(&calls->sent);
+    TAILQ_INIT(&calls->compiling);
     TAILQ_INIT(&calls->finished);
 }
 
-void calls_finish(shaderd_client *client)
+void calls_finish(struct calls *calls)
 {
-    struct calls *calls = &client->calls;
     for (uint32_t i = 0; i < calls->slot_count; i++) {
         struct call *call = calls->slots[i].call;
         if (call && call->module)
@@ -56,9 +59,8 @@ static void leave_queue(struct calls *calls, struct call *call)
     }
 }
 
-bool call_start(shaderd_client *client, struct call *call)
+bool call_start(struct calls *calls, struct call *call)
 {
-    struct calls *calls = &client->calls;
     if (calls->first_free == calls->slot_count && !grow_slots(calls)) {
         free(call);
         return false;
@@ -76,6 +78,8 @@ bool call_start(shaderd_client *client, struct call *call)
         call->module->references++;
     if (call->deadline_ns < calls->next_deadline_ns)
         calls->next_deadline_ns = call->deadline_ns;
+    if (call->patience_ns && call->patience_ns < calls->next_deadline_ns)
+        calls->next_deadline_ns = call->patience_ns;
     return true;
 }
 
@@ -102,9 +106,25 @@ void call_requeue(struct calls *calls, struct call *call)
     TAILQ_INSERT_HEAD(call->queue, call, in_queue);
 }
 
-void call_complete(shaderd_client *client, struct call *call, shaderd_result result)
+void call_strand(struct calls *calls, struct call *call)
 {
-    struct calls *calls = &client->calls;
+    leave_queue(calls, call);
+    join_queue(call, &calls->stranded[call->priority]);
+    calls->has_progress = true;
+}
+
+struct call *calls_take_stranded(struct calls *calls)
+{
+    struct call *call = call_queues_first(calls->stranded);
+    if (call) {
+        leave_queue(calls, call);
+        join_queue(call, &calls->compiling);
+    }
+    return call;
+}
+
+void call_complete(struct calls *calls, struct call *call, shaderd_result result)
+{
     leave_queue(calls, call);
     uint32_t slot = (uint32_t)call->ticket;
     calls->slots[slot] = (struct call_slot){.next_free = calls->first_free};
@@ -114,7 +134,7 @@ void call_complete(shaderd_client *client, struct call *call, shaderd_result res
     if (call->module)
         module_release(call->module);
 
-    client->has_progress = true;
+    calls->has_progress = true;
     result.user_data = call->result.user_data;
     if (call->unfinished) {
         *call->destination = result;
@@ -126,51 +146,21 @@ void call_complete(shaderd_client *client, struct call *call, shaderd_result res
     }
 }
 
-void call_fail(shaderd_client *client, struct call *call, shaderd_status status,
-               const char *message)
+void call_fail(struct calls *calls, struct call *call, shaderd_status status, const char *message)
 {
-    call_complete(client, call, result_failure(status, message));
+    call_complete(calls, call, result_failure(status, message));
 }
 
-void call_abandon(shaderd_client *client, struct call *call, shaderd_status status)
+void calls_fail_all(struct calls *calls, shaderd_status status, const char *message)
 {
-    /* A frame cannot be taken back, since part of it may have gone. */
-    if (call->in_writer && !frame_writer_detach(&client->link.writer, call)) {
-        call->losses = 0;
-        client_link_lose(client);
+    while (calls_need_daemon(calls)) {
+        struct call *call = TAILQ_FIRST(&calls->sent);
+        call = call ? call : call_queues_first(calls->waiting);
+        if (status == SHADERD_UNAVAILABLE && call->can_strand)
+            call_strand(calls, call);
+        else
+            call_fail(calls, call, status, message);
     }
-    if (call->queue == &client->calls.sent && !call->message) {
-        Shaderd__Empty empty = SHADERD__EMPTY__INIT;
-        Shaderd__Request request = SHADERD__REQUEST__INIT;
-        request.id = call->ticket;
-        request.body_case = SHADERD__REQUEST__BODY_CANCEL;
-        request.cancel = &empty;
-        client_link_notify(client, &request);
-    }
-    call_fail(client, call, status, NULL);
-}
-
-void calls_fail_all(shaderd_client *client, shaderd_status status, const char *message)
-{
-    for (uint32_t i = 0; i < client->calls.slot_count; i++)
-        if (client->calls.slots[i].call)
-            call_fail(client, client->calls.slots[i].call, status, message);
-}
-
-void calls_expire(shaderd_client *client, uint64_t now_ns)
-{
-    struct calls *calls = &client->calls;
-    if (now_ns < calls->next_deadline_ns)
-        return;
-    uint64_t earliest_ns = NEVER;
-    for (uint32_t i = 0; i < calls->slot_count; i++) {
-        struct call *call = calls->slots[i].call;
-        if (call && call->deadline_ns <= now_ns)
-            call_abandon(client, call, SHADERD_TIMED_OUT);
-        else if (call && call->deadline_ns < earliest_ns)
-            earliest_ns = call->deadline_ns;
-    }
-    calls->next_deadline_ns = earliest_ns;
 }
 
 size_t calls_collect(struct calls *calls, shaderd_result *results, size_t capacity)

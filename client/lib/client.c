@@ -8,7 +8,11 @@
 
 #include "client/lib/descriptor.h"
 #include "client/lib/result.h"
+#include "compiler/compiler.h"
 #include "proto/paths.h"
+
+#define KNOWN_FLAGS                                                                                \
+    (SHADERD_NO_AUTOSTART | SHADERD_NO_MAPPING | SHADERD_DAEMON_ONLY | SHADERD_NO_DAEMON)
 
 static pthread_mutex_t clients_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, shaderd_client) clients;
@@ -23,14 +27,15 @@ static void session_init(shaderd_client *client)
     watch_init(&client->watch);
     monotonic_cond_init(&client->progress);
     client->polling = false;
-    client->grants_unfinished = 0;
+    client->grant.unfinished = client->offer.unfinished = client->probe.unfinished = 0;
     client->wake = above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 }
 
 static void session_finish(shaderd_client *client)
 {
     client_link_finish(&client->link);
-    calls_finish(client);
+    outbox_finish(&client->outbox);
+    calls_finish(&client->calls);
     watch_finish(&client->watch);
     if (client->wake >= 0)
         close(client->wake);
@@ -78,6 +83,7 @@ static void free_storage(shaderd_client *client)
 {
     if (client->reader)
         cache_reader_free(client->reader);
+    shaderd_compiler_free(client->compiler);
     free(client->socket_path);
     free(client->daemon_path);
     free(client);
@@ -90,8 +96,10 @@ shaderd_status shaderd_client_create(const shaderd_config *config, shaderd_clien
         return error_set(SHADERD_INVALID_ARGUMENT, "there is nowhere to put the client");
     *out = NULL;
     config = config ? config : &defaults;
-    if (config->version != 0 || (config->flags & ~(SHADERD_NO_AUTOSTART | SHADERD_NO_MAPPING)))
+    if (config->version != 0 || (config->flags & ~KNOWN_FLAGS))
         return error_set(SHADERD_INVALID_ARGUMENT, "the config has an unknown version or flag");
+    if (config->flags & SHADERD_DAEMON_ONLY && config->flags & SHADERD_NO_DAEMON)
+        return error_set(SHADERD_INVALID_ARGUMENT, "the config leaves nowhere to compile");
 
     pthread_once(&fork_handlers_once, set_fork_handlers);
     shaderd_client *client = fork_handlers_set ? calloc(1, sizeof *client) : NULL;
@@ -99,9 +107,12 @@ shaderd_status shaderd_client_create(const shaderd_config *config, shaderd_clien
         return error_set_phrase(SHADERD_OUT_OF_MEMORY);
     client->flags = config->flags;
     client->timeout_ms = config->timeout_ms ? config->timeout_ms : SHADERD_DEFAULT_TIMEOUT_MS;
+    client->own_key_seed = key_seed(compiler_identity());
+    client->daemon_takes_outbox = true; /* Until one says otherwise. */
     if (!copy_setting(config->socket_path, "SHADERD_SOCKET", &client->socket_path) ||
         !copy_setting(config->daemon_path, "SHADERD_DAEMON", &client->daemon_path) ||
-        !(client->reader = cache_reader_create())) {
+        !(client->reader = cache_reader_create()) ||
+        shaderd_compiler_create(NULL, &client->compiler) != SHADERD_OK) {
         free_storage(client);
         return error_set_phrase(SHADERD_OUT_OF_MEMORY);
     }
@@ -124,13 +135,10 @@ void shaderd_client_free(shaderd_client *client)
     launch_abandon(&client->link.launch);
     session_finish(client);
     pthread_mutex_unlock(&clients_lock);
-    shaderd_result_release(&client->grant_result);
+    shaderd_result_release(&client->grant.result);
+    shaderd_result_release(&client->offer.result);
+    shaderd_result_release(&client->probe.result);
     pthread_cond_destroy(&client->progress);
     pthread_mutex_destroy(&client->lock);
     free_storage(client);
-}
-
-uint64_t client_deadline(const shaderd_client *client, uint64_t now_ns, uint32_t timeout_ms)
-{
-    return now_ns + (timeout_ms ? timeout_ms : client->timeout_ms) * NS_PER_MS;
 }

@@ -1,10 +1,14 @@
-/* Calls out and responses in, over a connected link. */
+#include "client/lib/exchange.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
-#include "client/lib/client.h"
+#include "client/lib/dial.h"
+#include "client/lib/module.h"
 #include "client/lib/result.h"
 
 /* How much of each priority may be in flight. Together it is less than makes the daemon stop
@@ -27,13 +31,19 @@
 
 #define READS_PER_TURN 16
 
+/* Only a daemon of another build can give that build's answers, so it is given longer. */
+#define OTHER_BUILD_PATIENCE_NS (10 * NS_PER_SECOND)
+
 /* ---- Sending ---- */
 
-void client_link_notify(shaderd_client *client, const Shaderd__Request *request)
+void exchange_announce_outbox(shaderd_client *client, bool at_once)
 {
-    struct link *link = &client->link;
-    if (link->socket >= 0 && !frame_writer_add(&link->writer, &request->base, NULL))
-        shutdown(link->socket, SHUT_RDWR); /* The next read or write finds the link lost. */
+    Shaderd__Request request = SHADERD__REQUEST__INIT;
+    request.id = UINT64_MAX;
+    request.body_case = SHADERD__REQUEST__BODY_READ_OUTBOX;
+    request.read_outbox = at_once;
+    client_link_queue(&client->link, &request, NULL);
+    client->outbox.wants_announcing = false;
 }
 
 static bool has_room(const struct link *link, const struct tally *in_flight)
@@ -47,9 +57,7 @@ static bool has_room(const struct link *link, const struct tally *in_flight)
 static struct call *next_to_send(const shaderd_client *client)
 {
     const struct calls *calls = &client->calls;
-    struct call *call = TAILQ_FIRST(&calls->waiting[SHADERD_PRIORITY_URGENT]);
-    if (!call)
-        call = TAILQ_FIRST(&calls->waiting[SHADERD_PRIORITY_PREFETCH]);
+    struct call *call = call_queues_first(calls->waiting);
     if (!call || client->link.writer.held_bytes >= MAX_UNSENT_BYTES)
         return NULL;
     if (TAILQ_EMPTY(&calls->sent))
@@ -106,17 +114,19 @@ static void send_compile(shaderd_client *client, struct call *call, uint64_t now
     if (frame_writer_add(&client->link.writer, &request.base, &cargo))
         call_mark_sent(&client->calls, call, cargo.payload_bytes + call->options_bytes);
     else
-        call_fail(client, call, SHADERD_OUT_OF_MEMORY, NULL);
+        call_fail(&client->calls, call, SHADERD_OUT_OF_MEMORY, NULL);
 }
 
 static void send_control(shaderd_client *client, struct call *call)
 {
     call->message->id = call->ticket;
-    client_link_notify(client, call->message);
+    int copy = call->descriptor ? fcntl(*call->descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    client_link_queue(&client->link, call->message,
+                      &(struct frame_cargo){.descriptors = &copy, .descriptor_count = copy >= 0});
     call_mark_sent(&client->calls, call, 0);
 }
 
-void client_link_send(shaderd_client *client, uint64_t now_ns)
+void exchange_send(shaderd_client *client, uint64_t now_ns)
 {
     struct link *link = &client->link;
     while (link->socket >= 0) {
@@ -126,11 +136,13 @@ void client_link_send(shaderd_client *client, uint64_t now_ns)
             else
                 send_compile(client, call, now_ns);
         }
+        if (client->outbox.wants_announcing)
+            exchange_announce_outbox(client, false);
         if (frame_writer_flush(&link->writer, link->socket) != 0) {
             /* The daemon's last answers, or its reason for hanging up, are still to be read. */
             shutdown(link->socket, SHUT_RDWR);
             while (link->socket >= 0)
-                client_link_receive(client);
+                exchange_receive(client);
         } else if (!frame_writer_is_empty(&link->writer) || !next_to_send(client)) {
             return;
         }
@@ -139,11 +151,22 @@ void client_link_send(shaderd_client *client, uint64_t now_ns)
 
 /* ---- Receiving ---- */
 
-static void give_up(shaderd_client *client, shaderd_status status, const char *message)
+static void run_out_of_memory(shaderd_client *client)
 {
     frame_writer_finish(&client->link.writer);
-    calls_fail_all(client, status, message);
-    client_link_lose(client);
+    calls_fail_all(&client->calls, SHADERD_OUT_OF_MEMORY, NULL);
+    dial_lose(client);
+}
+
+static void take_welcome(shaderd_client *client, const Shaderd__Welcome *welcome)
+{
+    client->key_seed = key_seed(welcome->compiler);
+    client->daemon_takes_outbox = welcome->outbox_layout == OUTBOX_LAYOUT;
+    client->team_cache = welcome->team_cache;
+    client->link.workers = welcome->workers;
+    client->link.welcomed = true;
+    client->link.setbacks = 0;
+    client->link.back_off_ns = client->link.starting_until_ns = 0;
 }
 
 static void take_result(shaderd_client *client, struct call *call,
@@ -162,7 +185,8 @@ static void take_result(shaderd_client *client, struct call *call,
         result.data = result.owner = frame_reader_keep_payload(&client->link.reader, frame);
         result.release = free;
     }
-    call_complete(client, call, result.data ? result : result_failure(SHADERD_OUT_OF_MEMORY, NULL));
+    call_complete(&client->calls, call,
+                  result.data ? result : result_failure(SHADERD_OUT_OF_MEMORY, NULL));
 }
 
 static void take_control_reply(shaderd_client *client, struct call *call, struct reply *reply)
@@ -172,7 +196,7 @@ static void take_control_reply(shaderd_client *client, struct call *call, struct
         return;
     shaderd_status status =
         call->on_reply ? call->on_reply(client, reply, call->context) : SHADERD_OK;
-    call_complete(client, call, result_failure(status, NULL));
+    call_complete(&client->calls, call, result_failure(status, NULL));
 }
 
 /* Returns what is wrong with the connection, or NULL. */
@@ -182,12 +206,9 @@ static const char *take_response(shaderd_client *client, struct reply *reply,
     const Shaderd__Response *response = reply->response;
     if (response->id == 0 && response->status != SHADERD__STATUS__STATUS_OK)
         return response->message;
-    if (response->body_case == SHADERD__RESPONSE__BODY_WELCOME) {
-        client->key_seed = key_seed(response->welcome->compiler);
-        client->link.workers = response->welcome->workers;
-        client->link.welcomed = true;
-        client->link.setbacks = 0;
-    }
+    if (response->body_case == SHADERD__RESPONSE__BODY_WELCOME)
+        take_welcome(client, response->welcome);
+    client->link.presence = DAEMON_EXPECTED;
 
     struct call *call = call_find(&client->calls, response->id);
     if (!call)
@@ -200,9 +221,12 @@ static const char *take_response(shaderd_client *client, struct reply *reply,
             call->module->connection = 0;
         call_requeue(&client->calls, call);
     } else if (response->status != SHADERD__STATUS__STATUS_OK) {
-        call_fail(client, call, (shaderd_status)response->status, response->message);
+        call_fail(&client->calls, call, (shaderd_status)response->status, response->message);
     } else if (call->message) {
         take_control_reply(client, call, reply);
+    } else if (call->discards_data) {
+        call_complete(&client->calls, call,
+                      (shaderd_result){.origin = (shaderd_origin)response->origin, .message = ""});
     } else {
         take_result(client, call, response, frame);
     }
@@ -234,16 +258,16 @@ static void take_frames(shaderd_client *client)
             wire_unpack(&arena, &shaderd__response__descriptor, &frame);
         const char *complaint = response ? take_reply(client, response, &frame) : garbled;
         if (complaint)
-            give_up(client, SHADERD_UNAVAILABLE, complaint);
+            dial_give_up(client, complaint);
         else
             frame_reader_consume(&link->reader, &frame);
         wire_arena_finish(&arena);
     }
     if (state == FRAME_TOO_LARGE)
-        give_up(client, SHADERD_UNAVAILABLE, garbled);
+        dial_give_up(client, garbled);
 }
 
-void client_link_receive(shaderd_client *client)
+void exchange_receive(shaderd_client *client)
 {
     struct link *link = &client->link;
     bool drained = false;
@@ -252,8 +276,65 @@ void client_link_receive(shaderd_client *client)
         if (got > 0)
             take_frames(client);
         else if (got == -ENOMEM)
-            give_up(client, SHADERD_OUT_OF_MEMORY, NULL);
+            run_out_of_memory(client);
         else if (got != -EAGAIN)
-            client_link_lose(client);
+            dial_lose(client);
     }
+}
+
+/* ---- Ending early ---- */
+
+void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status status,
+                      const char *message)
+{
+    /* A frame cannot be taken back, since part of it may have gone. */
+    if (call->in_writer && !frame_writer_detach(&client->link.writer, call)) {
+        call->losses = client->link.setbacks = 0;
+        dial_lose(client);
+    }
+    if (call->queue == &client->calls.sent && !call->message) {
+        Shaderd__Empty empty = SHADERD__EMPTY__INIT;
+        Shaderd__Request request = SHADERD__REQUEST__INIT;
+        request.id = call->ticket;
+        request.body_case = SHADERD__REQUEST__BODY_CANCEL;
+        request.cancel = &empty;
+        client_link_queue(&client->link, &request, NULL);
+    }
+    call_fail(&client->calls, call, status, message);
+}
+
+static uint64_t patience_end(const shaderd_client *client, const struct call *call)
+{
+    if (!call->patience_ns)
+        return NEVER;
+    if (client_has_other_build(client))
+        return call->patience_ns + OTHER_BUILD_PATIENCE_NS;
+    return earlier(later(call->patience_ns, client->link.starting_until_ns), call->deadline_ns);
+}
+
+static void lose_patience(shaderd_client *client, struct call *call)
+{
+    client_link_mark_silent(&client->link);
+    exchange_abandon(client, call, SHADERD_UNAVAILABLE, client->link.absence);
+}
+
+void exchange_expire(shaderd_client *client, uint64_t now_ns)
+{
+    struct calls *calls = &client->calls;
+    if (now_ns < calls->next_deadline_ns)
+        return;
+    uint64_t earliest_ns = NEVER;
+    for (uint32_t i = 0; i < calls->slot_count; i++) {
+        struct call *call = calls->slots[i].call;
+        if (!call)
+            continue;
+        uint64_t patience_ns = patience_end(client, call);
+        if (patience_ns <= now_ns)
+            lose_patience(client, call);
+        else if (call->deadline_ns <= now_ns)
+            exchange_abandon(client, call, SHADERD_TIMED_OUT, NULL);
+        else
+            earliest_ns = earlier(earliest_ns, earlier(patience_ns, call->deadline_ns));
+    }
+    calls->next_deadline_ns = earliest_ns;
 }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/lib/client.h"
+#include "client/lib/control.h"
 #include "client/lib/output_file.h"
 #include "client/lib/result.h"
 

@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "cache/pack.h"
-#include "client/lib/client.h"
 #include "client/lib/input.h"
+#include "client/lib/module.h"
 #include "client/lib/result.h"
+#include "client/lib/wait.h"
 
 #define BATCH_ENTRIES 256
-/* Of source. It stands for the results too, which are held until the batch ends. */
-#define BATCH_BYTES (16u << 20)
+#define BATCH_BYTES (16u << 20) /* Of sources and options. */
 
 struct import {
     shaderd_client *client;
@@ -72,10 +72,11 @@ static bool start_call(struct import *import, const struct pack_entry *entry)
         input_to_call(&input, client_deadline(client, monotonic_ns(), import->timeout_ms));
     if (!call)
         return false;
+    call->discards_data = true;
     call->destination = &import->results[import->count];
     call->unfinished = &import->unfinished;
     client_lock(client);
-    bool started = call_start(client, call);
+    bool started = call_start(&client->calls, call);
     client_unlock(client);
     return started;
 }

@@ -5,6 +5,7 @@
 
 #include "cache/query.h"
 #include "client/lib/client.h"
+#include "client/lib/module.h"
 #include "client/lib/result.h"
 #include "compiler/api/request.h"
 #include "proto/canonical.h"
@@ -57,6 +58,7 @@ shaderd_status input_init(struct input *input, const shaderd_client *client,
     input->query.source = module ? module->code : request->code;
     input->query.source_bytes = module ? module->size_bytes : request->size_bytes;
     input->query.source_memo = module ? &module->memo : NULL;
+    input->query.key = (struct hash128){0};
     return take_options(input);
 }
 
@@ -69,7 +71,7 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
 {
     struct cache_query *query = &input->query;
     if (query->source_bytes == 0)
-        return CACHE_MISS;
+        return CACHE_ASK;
     if (!client->mapped)
         return CACHE_DETACHED;
 

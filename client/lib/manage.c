@@ -2,36 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/client.h"
+#include "client/lib/control.h"
+#include "client/lib/mapping.h"
 #include "client/lib/result.h"
-
-shaderd_status client_call(shaderd_client *client, Shaderd__Request *message, uint32_t timeout_ms,
-                           reply_handler *on_reply, void *context)
-{
-    if (!client)
-        return error_set(SHADERD_INVALID_ARGUMENT, "the client is NULL");
-    struct call *call = malloc(sizeof *call);
-    if (!call)
-        return error_set_phrase(SHADERD_OUT_OF_MEMORY);
-    shaderd_result result = result_failure(SHADERD_OUT_OF_MEMORY, NULL);
-    size_t unfinished = 0;
-    *call = (struct call){.deadline_ns = client_deadline(client, monotonic_ns(), timeout_ms),
-                          .destination = &result,
-                          .unfinished = &unfinished,
-                          .message = message,
-                          .on_reply = on_reply,
-                          .context = context};
-
-    client_lock(client);
-    if (call_start(client, call))
-        client_wait_for_calls(client, &unfinished, NEVER);
-    client_unlock(client);
-
-    if (result.status != SHADERD_OK)
-        error_set(result.status, "%s", result.message);
-    shaderd_result_release(&result);
-    return result.status;
-}
+#include "client/lib/wait.h"
 
 /* For the requests whose body is Empty, which share their place in the message. */
 static shaderd_status call_plain(shaderd_client *client, Shaderd__Request__BodyCase kind,
@@ -47,21 +21,32 @@ static shaderd_status call_plain(shaderd_client *client, Shaderd__Request__BodyC
 shaderd_status shaderd_client_connect(shaderd_client *client)
 {
     uint64_t start_ns = monotonic_ns();
-    Shaderd__Hello hello = SHADERD__HELLO__INIT;
-    hello.version = PROTOCOL_VERSION;
-    Shaderd__Request request = SHADERD__REQUEST__INIT;
-    request.body_case = SHADERD__REQUEST__BODY_HELLO;
-    request.hello = &hello;
-    shaderd_status status = client_call(client, &request, 0, NULL, NULL);
-    if (status != SHADERD_OK)
+    struct errand greeting;
+    errand_set_hello(&greeting);
+    shaderd_status status = client_call(client, &greeting.request, 0, NULL, NULL);
+    if (status != SHADERD_OK && status != SHADERD_TIMED_OUT)
         return status;
 
     client_lock(client);
-    if (mapping_refresh(client, SIZE_MAX))
-        client_wait_for_calls(client, &client->grants_unfinished,
+    if (status == SHADERD_TIMED_OUT)
+        client_link_mark_silent(&client->link);
+    else if (mapping_refresh(client, SIZE_MAX, 0))
+        client_wait_for_calls(client, &client->grant.unfinished,
                               client_deadline(client, start_ns, 0));
     client_unlock(client);
-    return SHADERD_OK;
+    return status;
+}
+
+shaderd_status shaderd_client_status(shaderd_client *client)
+{
+    if (!client)
+        return error_set(SHADERD_INVALID_ARGUMENT, "the client is NULL");
+    client_lock(client);
+    shaderd_status status = client->link.presence == DAEMON_EXPECTED
+                                ? SHADERD_OK
+                                : error_set(SHADERD_UNAVAILABLE, "%s", client->link.absence);
+    client_unlock(client);
+    return status;
 }
 
 /* A daemon of another version may lack a name, which then reads as 0 or "". */

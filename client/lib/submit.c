@@ -1,7 +1,17 @@
 /* Compiles for a caller's own event loop. */
-#include "client/lib/client.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/lib/exchange.h"
 #include "client/lib/input.h"
+#include "client/lib/local.h"
+#include "client/lib/mapping.h"
+#include "client/lib/module.h"
 #include "client/lib/result.h"
+#include "client/lib/wait.h"
+
+/* With no daemon, a poll starts no further compile after this long. */
+#define POLL_SLICE_NS (1 * NS_PER_MS)
 
 /* A request that is answered already goes through a call as well, to get its ticket and its turn.
  */
@@ -19,15 +29,20 @@ static shaderd_status start(shaderd_client *client, struct input *input, shaderd
     }
     struct call *call =
         input_to_call(input, client_deadline(client, monotonic_ns(), input->request->timeout_ms));
+    if (call && lookup != CACHE_HIT)
+        call->can_strand = local_is_allowed(client, call->code, call->size_bytes);
 
     client_lock(client);
-    if (lookup != CACHE_HIT && lookup != CACHE_MISS)
-        mapping_refresh(client, 1);
-    bool started = call && call_start(client, call);
+    bool strands = call && call->can_strand && !local_expects_daemon(client);
+    if (!strands && cache_lookup_is_stale(lookup))
+        mapping_refresh(client, 1, 0);
+    bool started = call && call_start(&client->calls, call);
     if (started && ticket)
         *ticket = call->ticket;
     if (started && lookup == CACHE_HIT)
-        call_complete(client, call, result);
+        call_complete(&client->calls, call, result);
+    else if (started && strands)
+        call_strand(&client->calls, call);
     else
         client_advance(client);
     client_unlock(client);
@@ -54,7 +69,56 @@ shaderd_status shaderd_submit(shaderd_client *client, const shaderd_request *req
 static bool has_nothing_to_wait_for(const void *subject)
 {
     const struct calls *calls = subject;
-    return !TAILQ_EMPTY(&calls->finished) || calls->submitted_count == 0;
+    return calls_are_ready(calls) || calls->submitted_count == 0;
+}
+
+/* Lets go of the lock meanwhile. Another thread may then end the call and free its code, so this
+ * works on a copy. */
+static void compile_stranded(shaderd_client *client, struct call *call)
+{
+    shaderd_ticket ticket = call->ticket;
+    shaderd_module *module = call->module;
+    size_t copied_bytes = module ? 0 : call->size_bytes;
+    unsigned char *copy = malloc(copied_bytes + call->options_bytes);
+    if (!copy) {
+        call_fail(&client->calls, call, SHADERD_OUT_OF_MEMORY, NULL);
+        return;
+    }
+    struct cache_query query = {
+        .source = copied_bytes ? memcpy(copy, call->code, copied_bytes) : call->code,
+        .source_bytes = call->size_bytes,
+        .options = memcpy(copy + copied_bytes, call->options, call->options_bytes),
+        .options_bytes = call->options_bytes};
+    if (module)
+        module->references++;
+    local_hand_over(client, &query, module);
+
+    client_unlock(client);
+    shaderd_result result = local_compile(client, &query, module);
+    free(copy);
+    client_lock(client);
+
+    if (module)
+        module_release(module);
+    if ((call = call_find(&client->calls, ticket)))
+        call_complete(&client->calls, call, result);
+    else
+        shaderd_result_release(&result);
+}
+
+static size_t collect(shaderd_client *client, shaderd_result *results, size_t capacity)
+{
+    struct calls *calls = &client->calls;
+    size_t count = calls_collect(calls, results, capacity);
+    uint64_t slice_end_ns = monotonic_ns() + POLL_SLICE_NS;
+    for (struct call *call; count < capacity && (call = calls_take_stranded(calls));) {
+        compile_stranded(client, call);
+        count += calls_collect(calls, results + count, capacity - count);
+        if (monotonic_ns() >= slice_end_ns)
+            break;
+    }
+    calls->has_progress |= count > 0; /* Another thread may have been waiting for these. */
+    return count;
 }
 
 size_t shaderd_poll(shaderd_client *client, shaderd_result *results, size_t capacity,
@@ -64,14 +128,24 @@ size_t shaderd_poll(shaderd_client *client, shaderd_result *results, size_t capa
         return 0;
     client_lock(client);
     /* With nothing in flight the socket matters only in that it could keep the descriptor ready. */
-    if (!client->polling && (!TAILQ_EMPTY(&client->calls.sent) || client->watch.epoll >= 0))
-        client_link_receive(client);
+    if (!TAILQ_EMPTY(&client->calls.sent) || client->watch.epoll >= 0)
+        client_catch_up(client);
     client_wait(client, has_nothing_to_wait_for, &client->calls,
                 monotonic_ns() + timeout_ms * NS_PER_MS);
-    size_t count = calls_collect(&client->calls, results, results ? capacity : 0);
-    client->has_progress |= count > 0; /* Another thread may have been waiting for these. */
+    size_t count = collect(client, results, results ? capacity : 0);
     client_unlock(client);
     return count;
+}
+
+shaderd_status shaderd_poll_descriptor(shaderd_client *client, int *descriptor)
+{
+    if (!client || !descriptor)
+        return error_set_phrase(SHADERD_INVALID_ARGUMENT);
+    client_lock(client);
+    shaderd_status status = client->watch.epoll >= 0 ? SHADERD_OK : watch_open(&client->watch);
+    *descriptor = client->watch.epoll;
+    client_unlock(client);
+    return status;
 }
 
 void shaderd_cancel(shaderd_client *client, shaderd_ticket ticket)
@@ -81,7 +155,7 @@ void shaderd_cancel(shaderd_client *client, shaderd_ticket ticket)
     client_lock(client);
     struct call *call = call_find(&client->calls, ticket);
     if (call && !call->unfinished) {
-        call_abandon(client, call, SHADERD_CANCELLED);
+        exchange_abandon(client, call, SHADERD_CANCELLED, NULL);
         client_advance(client);
     }
     client_unlock(client);

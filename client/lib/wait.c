@@ -1,25 +1,21 @@
-/* Waiting for calls without a thread of our own. The first thread to wait polls the socket and
- * serves everyone; the others sleep until it has news, or leaves and one of them takes over. */
+#include "client/lib/wait.h"
+
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "client/lib/client.h"
+#include "client/lib/dial.h"
+#include "client/lib/exchange.h"
 
 #define BLIND_POLL_NS (5 * NS_PER_MS) /* For a thread that nothing could wake. */
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-struct interest client_interest(const shaderd_client *client)
+static struct interest client_interest(const shaderd_client *client)
 {
     const struct link *link = &client->link;
     struct interest interest = {
         .socket = link->socket, .serial = link->serial, .wake_ns = client->calls.next_deadline_ns};
     if (link->socket >= 0)
         interest.events = POLLIN | (frame_writer_is_empty(&link->writer) ? 0 : POLLOUT);
-    else if (client->calls.unfinished_count > 0)
+    else if (calls_need_daemon(&client->calls))
         interest.wake_ns = earlier(interest.wake_ns, link->retry_ns);
     return interest;
 }
@@ -27,9 +23,9 @@ struct interest client_interest(const shaderd_client *client)
 static uint64_t advance(shaderd_client *client)
 {
     uint64_t now_ns = monotonic_ns();
-    calls_expire(client, now_ns);
-    client_link_connect(client, now_ns);
-    client_link_send(client, now_ns);
+    exchange_expire(client, now_ns);
+    dial_step(client, now_ns);
+    exchange_send(client, now_ns);
     return now_ns;
 }
 
@@ -38,22 +34,30 @@ void client_advance(shaderd_client *client)
     advance(client);
 }
 
+void client_catch_up(shaderd_client *client)
+{
+    if (!client->polling)
+        exchange_receive(client);
+}
+
 static bool poll_is_outdated(const shaderd_client *client)
 {
     struct interest now = client_interest(client);
     const struct interest *polled = &client->polled;
-    return client->has_progress || now.socket != polled->socket || now.serial != polled->serial ||
-           (now.events & ~polled->events) || now.wake_ns < polled->wake_ns;
+    return client->calls.has_progress || now.socket != polled->socket ||
+           now.serial != polled->serial || (now.events & ~polled->events) ||
+           now.wake_ns < polled->wake_ns;
 }
 
 static void announce(shaderd_client *client)
 {
     if (client->polling && client->wake >= 0 && poll_is_outdated(client))
         eventfd_write(client->wake, 1);
-    if (client->has_progress)
+    if (client->calls.has_progress)
         pthread_cond_broadcast(&client->progress);
-    client->has_progress = false;
-    watch_update(client);
+    client->calls.has_progress = false;
+    if (client->watch.epoll >= 0)
+        watch_update(&client->watch, client_interest(client), calls_are_ready(&client->calls));
 }
 
 /* A thread that was cancelled in here would keep the lock, and leave calls that point into its
@@ -95,13 +99,12 @@ static void poll_link(shaderd_client *client, uint64_t now_ns, uint64_t deadline
     if (watched[1].revents)
         eventfd_read(client->wake, &(eventfd_t){0});
     if (watched[0].revents & ~POLLOUT)
-        client_link_receive(client);
+        exchange_receive(client);
 }
 
 void client_wait(shaderd_client *client, bool (*is_done)(const void *), const void *subject,
                  uint64_t deadline_ns)
 {
-
     for (;;) {
         uint64_t now_ns = advance(client);
         if (is_done(subject) || now_ns >= deadline_ns)
@@ -116,7 +119,7 @@ void client_wait(shaderd_client *client, bool (*is_done)(const void *), const vo
         }
     }
     if (!client->polling)
-        client->has_progress = true; /* So that a sleeper takes over. */
+        client->calls.has_progress = true; /* So that a sleeper takes over. */
 }
 
 static bool is_zero(const void *count)

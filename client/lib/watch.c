@@ -1,5 +1,5 @@
-/* The descriptor for a caller's own event loop: an epoll set of the socket, a timer for deadlines
- * and reconnecting, and an eventfd that is set while results wait. */
+#include "client/lib/watch.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -8,9 +8,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "client/lib/client.h"
+#include "base/clock.h"
+#include "base/error.h"
 #include "client/lib/descriptor.h"
-#include "client/lib/result.h"
 
 void watch_init(struct watch *watch)
 {
@@ -41,13 +41,8 @@ void watch_forget_socket(struct watch *watch)
     watch->interest.socket = -1;
 }
 
-void watch_update(shaderd_client *client)
+void watch_update(struct watch *watch, struct interest now, bool is_ready)
 {
-    struct watch *watch = &client->watch;
-    if (watch->epoll < 0)
-        return;
-
-    struct interest now = client_interest(client);
     if (now.socket >= 0 && watch->interest.socket < 0)
         control(watch, EPOLL_CTL_ADD, now.socket, now.events);
     else if (now.socket >= 0 && now.events != watch->interest.events)
@@ -60,7 +55,6 @@ void watch_update(shaderd_client *client)
     }
     watch->interest = now;
 
-    bool is_ready = !TAILQ_EMPTY(&client->calls.finished);
     if (is_ready && !watch->is_ready)
         eventfd_write(watch->ready, 1);
     else if (!is_ready && watch->is_ready)
@@ -68,7 +62,7 @@ void watch_update(shaderd_client *client)
     watch->is_ready = is_ready;
 }
 
-static shaderd_status watch_open(struct watch *watch)
+shaderd_status watch_open(struct watch *watch)
 {
     if ((watch->epoll = above_standard_streams(epoll_create1(EPOLL_CLOEXEC))) >= 0 &&
         (watch->ready = above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) >= 0 &&
@@ -80,15 +74,4 @@ static shaderd_status watch_open(struct watch *watch)
     error_set(SHADERD_IO_ERROR, "cannot make a descriptor to poll: %s", strerror(errno));
     watch_finish(watch);
     return SHADERD_IO_ERROR;
-}
-
-shaderd_status shaderd_poll_descriptor(shaderd_client *client, int *descriptor)
-{
-    if (!client || !descriptor)
-        return error_set_phrase(SHADERD_INVALID_ARGUMENT);
-    client_lock(client);
-    shaderd_status status = client->watch.epoll >= 0 ? SHADERD_OK : watch_open(&client->watch);
-    *descriptor = client->watch.epoll;
-    client_unlock(client);
-    return status;
 }

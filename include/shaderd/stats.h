@@ -36,7 +36,8 @@
     X(remote_uploads_dropped, "results that could not be given to it")                             \
     X(remote_uploads_waiting, "results on their way to it now")                                    \
     X(remote_round_trip_ns, "its measured round trip")                                             \
-    X(damaged, "damaged parts of the cache that were dropped")
+    X(damaged, "damaged parts of the cache that were dropped")                                     \
+    X(in_process, "requests that clients compiled themselves and handed over")
 
 #define SHADERD_LABEL_LIST(X)                                                                      \
     X(compiler, "the compiler's identity")                                                         \

@@ -129,7 +129,7 @@ def test_the_engine_guide_is_a_program_that_works_with_and_without_a_daemon(tmp_
     module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "shader.spv")
 
     alone = run(tmp_path / "guide", module, env={"SHADERD_DAEMON": "/missing"})
-    assert alone.stdout == f"original: {module.stat().st_size} bytes\n"
+    assert alone.stdout == run(tmp_path / "guide", module).stdout
     assert "/missing cannot be run" in alone.stderr
-    made = re.findall(r"(\w+): [1-9]\d* bytes", run(tmp_path / "guide", module).stdout)
+    made = re.findall(r"(\w+): [1-9]\d* bytes", alone.stdout)
     assert made == ["optimized", "variant", "variant", "variant", "prefetched"]

@@ -5,7 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client/lib/client.h"
+#include "client/lib/exchange.h"
+#include "client/lib/wait.h"
 #include "daemon/connection.h"
 #include "daemon/server.h"
 
@@ -103,7 +104,7 @@ static void play_daemon(const uint8_t *data, size_t size)
     for (size_t done = 0; done < size;) {
         done += send_piece(ends[1], data + done, size - done);
         client_lock(client);
-        client_link_receive(client);
+        exchange_receive(client);
         client_unlock(client);
         shaderd_result result;
         if (shaderd_poll(client, &result, 1, 0)) {

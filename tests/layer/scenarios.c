@@ -265,7 +265,7 @@ static void no_answer(void **state)
     VkComputePipelineCreateInfo infos[] = {{.stage = stage_of(COMPUTE, &seven)}};
     for (int round = 0; round < 3; round++) {
         assert_int_equal(CREATE(vkCreateComputePipelines, infos), VK_SUCCESS);
-        assert_driver_saw(original);
+        assert_driver_saw(expected(COMPUTE, &seven));
     }
 }
 

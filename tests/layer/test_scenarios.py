@@ -51,13 +51,11 @@ def test_a_driver_that_fails_gets_the_originals(play):
         "0 compiled, 0 cached, 2 passed through (2: the driver failed the call)")
 
 
-def test_without_a_daemon_the_program_still_runs(play, daemon):
+def test_without_a_daemon_the_shaders_are_the_same(play, daemon):
     daemon.stop()
-    assert play("no_answer", "--no-start") == (
-        "0 compiled, 0 cached, 3 passed through (3: no daemon)")
+    assert play("no_answer", "--no-start") == "3 compiled, 0 cached, 0 passed through"
 
 
-def test_a_hung_daemon_misses_the_deadline(play, daemon):
+def test_with_a_hung_daemon_the_shaders_are_the_same(play, daemon):
     daemon.process.send_signal(signal.SIGSTOP)
-    assert play("no_answer", "--timeout", "0.1") == (
-        "0 compiled, 0 cached, 3 passed through (3: deadline missed)")
+    assert play("no_answer", "--timeout", "0.1") == "3 compiled, 0 cached, 0 passed through"

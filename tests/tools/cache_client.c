@@ -137,7 +137,8 @@ int main(int argc, char **argv)
     if (argc < 3)
         errx(2, "usage: cache_client rounds|churn|sealed PATH...");
     load_modules(argv + 2, (size_t)argc - 2);
-    if (shaderd_client_create(&(shaderd_config){.flags = SHADERD_NO_AUTOSTART}, &client))
+    if (shaderd_client_create(
+            &(shaderd_config){.flags = SHADERD_NO_AUTOSTART | SHADERD_DAEMON_ONLY}, &client))
         errx(1, "%s", shaderd_last_error());
     if (strcmp(argv[1], "churn") == 0) {
         churn();

@@ -33,6 +33,13 @@ static shaderd_status status_of(shaderd_client *client, const char *module, cons
     return result.status;
 }
 
+/* So that a daemon's absence fails a compile, with the reason. */
+static void insist_on_daemon(struct scripted *scripted)
+{
+    shaderd_client_free(scripted->client);
+    scripted->client = scripted_client((shaderd_config){.flags = SHADERD_DAEMON_ONLY});
+}
+
 static int count_descriptors(bool only_inheritable)
 {
     int count = 0;
@@ -140,21 +147,23 @@ static void it_works_in_a_process_that_ignores_children_and_closed_its_streams(v
 static void nothing_that_is_in_the_daemons_place_can_make_it_wait_for_ever(void **state)
 {
     struct scripted *scripted = *state;
-    shaderd_client *client = scripted_client((shaderd_config){.timeout_ms = 30});
+    shaderd_client *client =
+        scripted_client((shaderd_config){.flags = SHADERD_DAEMON_ONLY, .timeout_ms = 30});
     char program[128];
     sprintf(program, "%s/hangs", scripted->folder);
     int file = creat(program, 0700);
     dprintf(file, "#!/bin/sh\nexec sleep 100\n");
     close(file);
-    shaderd_client *starter =
-        scripted_client((shaderd_config){.timeout_ms = 30, .daemon_path = program});
+    shaderd_client *starter = scripted_client(
+        (shaderd_config){.flags = SHADERD_DAEMON_ONLY, .timeout_ms = 30, .daemon_path = program});
     assert_int_equal(status_of(starter, "module", "deadline"), SHADERD_TIMED_OUT);
     shaderd_client_free(starter);
     assert_int_equal(wait(NULL), -1);
 
     /* The first client fills the backlog, so the second cannot even connect. */
     int listener = listen_in_its_place(scripted, 0);
-    shaderd_client *second = scripted_client((shaderd_config){.timeout_ms = 30});
+    shaderd_client *second =
+        scripted_client((shaderd_config){.flags = SHADERD_DAEMON_ONLY, .timeout_ms = 30});
     enum { SIZE = 8 << 20 };
     char *large = memset(calloc(1, SIZE + 1), 'x', SIZE);
     assert_int_equal(status_of(client, large, "deadline"), SHADERD_TIMED_OUT);
@@ -303,7 +312,8 @@ static void racing_clients_end_up_with_one_daemon(void **state)
 static void a_daemon_that_cannot_start_says_why(void **state)
 {
     struct scripted *scripted = *state;
-    shaderd_client *client = scripted_client((shaderd_config){.daemon_path = "/missing/shaderd"});
+    shaderd_client *client = scripted_client(
+        (shaderd_config){.flags = SHADERD_DAEMON_ONLY, .daemon_path = "/missing/shaderd"});
     assert_int_equal(status_of(client, "module", "/missing/shaderd cannot be run"),
                      SHADERD_UNAVAILABLE);
     shaderd_client_free(client);
@@ -312,12 +322,14 @@ static void a_daemon_that_cannot_start_says_why(void **state)
     assert_int_equal(shaderd_client_connect(scripted->client), SHADERD_UNAVAILABLE);
     assert_non_null(strstr(shaderd_last_error(), "not 'many'"));
     unsetenv("SHADERD_JOBS");
+    assert_int_equal(shaderd_client_connect(scripted->client), SHADERD_OK);
     assert_true(scripted_compiles(scripted->client, "module"));
 }
 
 static void another_users_socket_is_not_trusted(void **state)
 {
     struct scripted *scripted = *state;
+    insist_on_daemon(scripted);
     if (chown(scripted->folder, ANOTHER_USER, (gid_t)-1) != 0 || seteuid(ANOTHER_USER) != 0)
         skip(); /* Only root can play another user. */
     int listener = listen_in_its_place(scripted, 8);
@@ -333,6 +345,7 @@ static void another_users_socket_is_not_trusted(void **state)
 static void a_peer_that_is_no_daemon_is_named_as_such(void **state)
 {
     struct scripted *scripted = *state;
+    insist_on_daemon(scripted);
     int listener = listen_in_its_place(scripted, 8);
     shaderd_request request = scripted_request("module");
     shaderd_submit(scripted->client, &request, NULL);
@@ -349,6 +362,7 @@ static void a_peer_that_is_no_daemon_is_named_as_such(void **state)
 static void a_peer_that_only_hangs_up_is_given_up_on(void **state)
 {
     struct scripted *scripted = *state;
+    insist_on_daemon(scripted);
     int listener = listen_in_its_place(scripted, 8);
     pid_t child = fork();
     if (child == 0) {

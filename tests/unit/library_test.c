@@ -78,7 +78,8 @@ static void a_batch_larger_than_every_window_fails_only_where_it_must(void **sta
 static void bad_requests_are_refused_without_a_daemon(void **state)
 {
     (void)state;
-    shaderd_client *client = scripted_client((shaderd_config){.flags = SHADERD_NO_AUTOSTART});
+    shaderd_client *client =
+        scripted_client((shaderd_config){.flags = SHADERD_NO_AUTOSTART | SHADERD_DAEMON_ONLY});
     const shaderd_specialization_entry outside = {0, 2, 4}, wide = {0, 0, 16};
     const struct {
         shaderd_request request;

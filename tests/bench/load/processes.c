@@ -59,7 +59,8 @@ uint64_t *shared_counter(void)
 
 static shaderd_status try_connect(const struct load *load, uint32_t flags, shaderd_client **client)
 {
-    shaderd_config config = {.flags = flags | SHADERD_NO_AUTOSTART, .socket_path = load->socket};
+    shaderd_config config = {.flags = flags | SHADERD_NO_AUTOSTART | SHADERD_DAEMON_ONLY,
+                             .socket_path = load->socket};
     shaderd_status status = shaderd_client_create(&config, client);
     return status == SHADERD_OK ? shaderd_client_connect(*client) : status;
 }
