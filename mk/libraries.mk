@@ -15,7 +15,7 @@ CACHE_LIBS := -lzstd
 $(CACHE): $(call objects,cache)
 
 SERVER := $(BUILD)/obj/libserver.a
-SERVER_LIBS := -lhiredis -luv -lsystemd -lrt
+SERVER_LIBS := -lhiredis -luriparser -luv -lsystemd -lrt
 $(SERVER): $(filter-out %/daemon/main.o,$(call objects,daemon))
 
 # libshaderd's own objects, for programs of this tree.

@@ -6,6 +6,7 @@ BUILD_NEEDS := gcc:$(firstword $(CC)) libc6-dev:stdio.h libuv1-dev:uv.h \
 	libprotobuf-c-dev:protobuf-c/protobuf-c.h protobuf-compiler:protoc protobuf-c-compiler:protoc-gen-c \
 	spirv-headers:spirv/unified1/spirv.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h \
 	libsystemd-dev:systemd/sd-daemon.h libhiredis-dev:hiredis/hiredis.h \
+	liburiparser-dev:uriparser/Uri.h \
 	libjansson-dev:jansson.h libvulkan-dev:vulkan/vk_layer.h
 BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))))
 DEMO_PACKAGES := $(BUILD_PACKAGES) glslang-tools

@@ -9,40 +9,37 @@
 #include <string.h>
 #include <sys/un.h>
 #include <unistd.h>
+#include <uriparser/Uri.h>
 
 #define DEFAULT_PORT "6379"
 #define DEFAULT_EXPIRY_S (30 * 24 * 3600)
+#define MAX_ESCAPED_BYTES (3 * TEAM_MAX_URL_BYTES)
 #define CREDENTIAL_NAME "remote-password"
 
 static const char password_in_url[] =
     "a password in the URL would show in the process list; use ?password-file=PATH";
 static const char bad_escape[] = "a % in the URL must start an escape such as %20";
+static const char bad_port[] = "the port must be a number from 1 to 65535";
 
-/* Returns the rest after the first `separator`, or NULL if there is none. */
-static char *split(char *text, char separator)
+/* The parts of a URL are together shorter than it, so all of them fit. */
+static const char *keep_string(struct team_address *address, const char *string)
 {
-    char *found = strchr(text, separator);
-    if (found)
-        *found++ = '\0';
-    return found;
+    char *kept = address->text + address->text_bytes;
+    address->text_bytes += strlen(string) + 1;
+    return memcpy(kept, string, strlen(string) + 1);
 }
 
-static bool unescape(char *text)
+static const char *keep(struct team_address *address, UriTextRangeA part)
 {
-    char *to = text;
-    for (; *text; text++, to++) {
-        *to = *text;
-        if (*text != '%')
-            continue;
-        if (!isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
-            return false;
-        *to = (char)strtoul((char[]){text[1], text[2], '\0'}, NULL, 16);
-        if (!*to)
-            return false;
-        text += 2;
-    }
-    *to = '\0';
-    return true;
+    char text[MAX_ESCAPED_BYTES];
+    *(char *)mempcpy(text, part.first, (size_t)(part.afterLast - part.first)) = '\0';
+    uriUnescapeInPlaceA(text);
+    return keep_string(address, text);
+}
+
+static bool is_empty(UriTextRangeA part)
+{
+    return part.first == part.afterLast;
 }
 
 /* Returns what follows the digits, or NULL if there are none or too many. */
@@ -90,12 +87,8 @@ static const char *parse_switch(const char *text, bool *out)
                : "read-only takes no value, or true or false";
 }
 
-static const char *parse_parameter(struct team_address *address, char *name)
+static const char *parse_parameter(struct team_address *address, const char *name, const char *value)
 {
-    char *given = split(name, '=');
-    if (given && !unescape(given))
-        return bad_escape;
-    const char *value = given ? given : "";
     if (strcasecmp(name, "db") == 0)
         return parse_database(address, value);
     if (strcasecmp(name, "expiry") == 0)
@@ -105,76 +98,112 @@ static const char *parse_parameter(struct team_address *address, char *name)
     if (strcasecmp(name, "password") == 0)
         return password_in_url;
     if (strcasecmp(name, "password-file") == 0)
-        address->password_file = value;
+        address->password_file = keep_string(address, value);
     else if (strcasecmp(name, "user") == 0)
-        address->user = value;
+        address->user = keep_string(address, value);
     else if (*name)
         return "the URL's parameters are db, expiry, read-only, user and password-file";
     return NULL;
 }
 
-static const char *parse_host(struct team_address *address, char *host)
+static const char *parse_query(struct team_address *address, UriTextRangeA query)
 {
-    char *rest = host;
-    if (*host == '[') {
-        rest = split(++host, ']');
-        if (!rest || (*rest && *rest != ':'))
-            return "an IPv6 address goes in brackets, as in redis://[::1]:6379";
-    }
-    const char *port = split(rest, ':');
-    uint32_t number;
-    if (port && (!parse_number(port, &number) || number < 1 || number > 65535))
-        return "the port must be a number from 1 to 65535";
-    address->host = host;
-    address->port = port ? port : DEFAULT_PORT;
-    return *host ? NULL : "the URL names no host";
+    UriQueryListA *items = NULL;
+    if (!is_empty(query) && uriDissectQueryMallocExA(&items, NULL, query.first, query.afterLast,
+                                                     URI_FALSE, URI_BR_DONT_TOUCH) != URI_SUCCESS)
+        return "out of memory";
+    const char *error = NULL;
+    for (const UriQueryListA *item = items; item && !error; item = item->next)
+        error = parse_parameter(address, item->key, item->value ? item->value : "");
+    uriFreeQueryListA(items);
+    return error;
 }
 
-static const char *parse_tcp(struct team_address *address, char *text)
+static const char *take_tcp(struct team_address *address, const UriUriA *uri, const char *path)
 {
-    char *host = split(text, '@');
-    if (host && !unescape(text))
-        return bad_escape;
-    if (host && *text)
-        address->user = text;
-    host = host ? host : text;
-    const char *database = split(host, '/');
-    const char *error = database && *database ? parse_database(address, database) : NULL;
-    return error ? error : parse_host(address, host);
+    uint32_t port;
+    address->host = is_empty(uri->hostText) ? NULL : keep(address, uri->hostText);
+    address->user = is_empty(uri->userInfo) ? NULL : keep(address, uri->userInfo);
+    address->port = uri->portText.first ? keep(address, uri->portText) : DEFAULT_PORT;
+    if (!address->host)
+        return "the URL names no host";
+    if (!parse_number(address->port, &port) || port < 1 || port > 65535)
+        return bad_port;
+    return *path && path[1] ? parse_database(address, path + 1) : NULL;
 }
 
-static const char *parse_unix(struct team_address *address, char *path)
+static const char *take_unix(struct team_address *address, const UriUriA *uri, const char *path)
 {
     address->socket_path = path;
-    if (*path != '/')
+    if (!is_empty(uri->hostText) || uri->userInfo.first || uri->portText.first || !*path)
         return "a socket's path must be absolute, as in unix:///run/redis/redis.sock";
-    if (!unescape(path))
-        return bad_escape;
     return strlen(path) < sizeof(struct sockaddr_un){0}.sun_path ? NULL
                                                                  : "the socket's path is too long";
+}
+
+static const char *take_parts(struct team_address *address, const UriUriA *uri, const char *url)
+{
+    UriTextRangeA user = uri->userInfo;
+    if (user.first && memchr(user.first, ':', (size_t)(user.afterLast - user.first)))
+        return password_in_url;
+    const char *authority = strstr(url, "//") + 2, *start = authority + strcspn(authority, "/?");
+    const char *path = keep(address, (UriTextRangeA){start, start + strcspn(start, "?")});
+    bool is_tcp = strncasecmp(url, "redis", 5) == 0;
+    const char *error = is_tcp ? take_tcp(address, uri, path) : take_unix(address, uri, path);
+    return error ? error : parse_query(address, uri->query);
+}
+
+/* People write paths and names as they are, and an IPv6 address with its zone, none of which RFC
+ * 3986 allows. This escapes what they meant literally; a host that has a zone becomes a name. */
+static void escape_loose_characters(const char *url, char *out)
+{
+    const char *authority = strstr(url, "//") + 2, *path = authority + strcspn(authority, "/?");
+    const char *open = memchr(authority, '[', (size_t)(path - authority));
+    const char *close = open ? memchr(open, ']', (size_t)(path - open)) : NULL;
+    bool has_zone = close && memchr(open, '%', (size_t)(close - open));
+    for (const char *next = url; *next; next++) {
+        unsigned char byte = (unsigned char)*next;
+        if (has_zone && (next == open || next == close))
+            continue;
+        if (byte <= ' ' || byte > '~' || strchr("\"#<>\\^`{|}", byte) ||
+            (next >= path && strchr("[]", byte)) || (has_zone && next > open && next < close))
+            out += sprintf(out, "%%%02X", byte);
+        else
+            *out++ = *next;
+    }
+    *out = '\0';
+}
+
+static const char *explain_syntax(const char *url, const char *place)
+{
+    if (*place == '%' || place[-1] == '%' || place[-2] == '%')
+        return bad_escape;
+    const char *authority = strstr(url, "//") + 2;
+    if (strchr(authority, '[') || strstr(authority, "::"))
+        return "an IPv6 address goes in brackets, as in redis://[::1]:6379";
+    return strchr(authority, ':') ? bad_port : "the URL is malformed";
 }
 
 const char *team_address_parse(struct team_address *address, const char *url)
 {
     *address = (struct team_address){.expiry_s = DEFAULT_EXPIRY_S};
-    if (strlen(url) >= sizeof address->text)
+    if (strlen(url) >= TEAM_MAX_URL_BYTES)
         return "the URL is too long";
-    char *scheme = memcpy(address->text, url, strlen(url) + 1);
-    char *rest = split(scheme, ':');
-    if (strcasecmp(scheme, "rediss") == 0)
+    if (strncasecmp(url, "rediss:", 7) == 0)
         return "rediss:// is not supported; encrypt the link with a tunnel";
-    bool tcp = strcasecmp(scheme, "redis") == 0;
-    if ((!tcp && strcasecmp(scheme, "unix") != 0) || !rest || strncmp(rest, "//", 2) != 0)
+    if (strncasecmp(url, "redis://", 8) != 0 && strncasecmp(url, "unix://", 7) != 0)
         return "the URL must start with redis:// or unix://";
+    if (strstr(url, "%00"))
+        return bad_escape;
 
-    rest += 2;
-    char *parameters = split(rest, '?');
-    const char *at = strrchr(rest, '@');
-    if (*rest != '/' && at && memchr(rest, ':', (size_t)(at - rest)))
-        return password_in_url;
-    const char *error = tcp ? parse_tcp(address, rest) : parse_unix(address, rest);
-    while (!error && parameters)
-        error = parse_parameter(address, strsep(&parameters, "&"));
+    char strict[MAX_ESCAPED_BYTES];
+    escape_loose_characters(url, strict);
+    UriUriA uri;
+    const char *place = NULL;
+    if (uriParseSingleUriA(&uri, strict, &place) != URI_SUCCESS)
+        return place ? explain_syntax(strict, place) : "out of memory";
+    const char *error = take_parts(address, &uri, strict);
+    uriFreeUriMembersA(&uri);
     return error;
 }
 

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define TEAM_MAX_URL_BYTES 4096
+
 struct team_address {
     const char *socket_path; /* NULL for TCP. */
     const char *host;
@@ -18,7 +20,8 @@ struct team_address {
 
     char password[1024];
     size_t password_bytes;
-    char text[4096]; /* What the strings point into. */
+    char text[TEAM_MAX_URL_BYTES]; /* What the strings point into. */
+    size_t text_bytes;
 };
 
 /* Both return NULL, or a static reason that never quotes the URL, which may hold a password. */

@@ -264,7 +264,7 @@ static void on_down(struct link *link, const char *reason)
 
 void fetches_init(struct team *team)
 {
-    static const struct link_events events = {on_up, on_down, on_reply};
+    static const struct link_events events = {TEAM_MAX_VALUE_BYTES + 1, on_up, on_down, on_reply};
     struct fetches *fetches = &team->fetches;
     TAILQ_INIT(&fetches->unsent);
     TAILQ_INIT(&fetches->sent);

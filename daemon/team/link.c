@@ -1,8 +1,11 @@
 #include "daemon/team/link.h"
 
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "daemon/team/resolver.h"
 
 #define MIN_BACKOFF_MS 100
 #define MAX_BACKOFF_MS 10000
@@ -11,6 +14,8 @@
 /* Silence is counted in ticks, so that a pause of our own loop is not blamed on the server. */
 #define TICK_MS 250
 #define MAX_SILENT_TICKS 6
+/* Room for a status, an error, or what frames a string. */
+#define LINE_BYTES (64u << 10)
 /* hiredis reads 16 kB at a time. */
 #define READS_PER_EVENT 64
 
@@ -47,6 +52,7 @@ static void disconnect(struct link *link)
         redisFree(link->context);
     link->poll = NULL;
     link->context = NULL;
+    link->reply_type = 0;
     link->unanswered = link->greetings = link->silent_ticks = 0;
     uv_timer_stop(&link->timer);
 }
@@ -130,19 +136,42 @@ static void take_greeting(struct link *link, const redisReply *reply)
     }
 }
 
+/* hiredis would buffer a string of any length, and allocate whatever an array claims to hold. No
+ * command of ours is answered with an array. */
+static bool take_reply_type(struct link *link)
+{
+    const redisReader *reader = link->context->reader;
+    if (!link->reply_type)
+        link->reply_type = reader->buf[reader->pos];
+    return memchr("$+-:", link->reply_type, 4);
+}
+
+/* Of a reply that is not whole, hiredis has taken only the byte that gives its type. */
+static bool is_too_long(const struct link *link)
+{
+    const redisReader *reader = link->context->reader;
+    size_t held_bytes = reader->len - reader->pos;
+    size_t claimed_bytes = link->reply_type == '$' ? strtoull(reader->buf + reader->pos, NULL, 10) : 0;
+    return claimed_bytes > link->events->max_string_bytes || held_bytes > claimed_bytes + LINE_BYTES;
+}
+
 /* An event may end the connection, and a new one never starts before this returns. */
 static void take_replies(struct link *link)
 {
-    while (link->context) {
+    while (link->context && link->context->reader->pos < link->context->reader->len) {
         void *reply = NULL;
-        if (redisGetReplyFromReader(link->context, &reply) != REDIS_OK ||
+        if (!take_reply_type(link) || redisGetReplyFromReader(link->context, &reply) != REDIS_OK ||
             (reply && !link->unanswered)) {
             freeReplyObject(reply);
             link_fail(link, "it does not speak the Redis protocol");
             return;
         }
-        if (!reply)
+        if (!reply) {
+            if (is_too_long(link))
+                link_fail(link, "it sends more than was asked for");
             return;
+        }
+        link->reply_type = 0;
         link->unanswered--;
         if (link->greetings) {
             take_greeting(link, reply);
@@ -228,6 +257,9 @@ static bool start(struct link *link, redisContext *context)
         return false;
     }
     fcntl(context->fd, F_SETFD, FD_CLOEXEC);
+    /* From 1.0 on, hiredis leaves this out of a connect that does not block. */
+    if (!link->address->socket_path)
+        setsockopt(context->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     poll->data = link;
     link->poll = poll;
     return greet(link);
@@ -253,15 +285,13 @@ static bool connect_next_address(struct link *link)
     return false;
 }
 
-static void on_resolved(uv_getaddrinfo_t *resolver, int status, struct addrinfo *addresses)
+static void on_resolved(void *owner, int error, struct addrinfo *addresses)
 {
-    struct link *link = resolver->data;
-    link->resolving = false;
+    struct link *link = owner;
+    link->resolver = NULL;
     link->next_address = link->addresses = addresses;
-    if (link->state == LINK_CLOSED)
-        forget_addresses(link);
-    else if (status < 0)
-        link_fail(link, uv_strerror(status));
+    if (error)
+        link_fail(link, gai_strerror(error));
     else if (!connect_next_address(link))
         link_fail(link, start_error(link));
 }
@@ -274,11 +304,10 @@ static void connect_anew(struct link *link)
             link_fail(link, start_error(link));
         return;
     }
-    int status = uv_getaddrinfo(link->timer.loop, &link->resolver, on_resolved, address->host,
-                                address->port, &(struct addrinfo){.ai_socktype = SOCK_STREAM});
-    link->resolving = status == 0;
-    if (status < 0)
-        link_fail(link, uv_strerror(status));
+    link->resolver =
+        resolver_start(link->timer.loop, address->host, address->port, on_resolved, link);
+    if (!link->resolver)
+        link_fail(link, "no thread can be started to look its name up");
 }
 
 void link_init(struct link *link, uv_loop_t *loop, const struct team_address *address,
@@ -286,7 +315,7 @@ void link_init(struct link *link, uv_loop_t *loop, const struct team_address *ad
 {
     *link = (struct link){.address = address, .events = events, .owner = owner};
     uv_timer_init(loop, &link->timer);
-    link->timer.data = link->resolver.data = link;
+    link->timer.data = link;
     uv_timer_start(&link->timer, on_retry, 0, 0);
 }
 
@@ -297,7 +326,7 @@ void link_close(struct link *link)
     link->state = LINK_CLOSED;
     disconnect(link);
     forget_addresses(link);
-    if (link->resolving)
-        uv_cancel((uv_req_t *)&link->resolver);
+    if (link->resolver)
+        resolver_abandon(link->resolver);
     uv_close((uv_handle_t *)&link->timer, NULL);
 }

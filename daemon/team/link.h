@@ -21,6 +21,7 @@ enum link_state {
 struct link;
 
 struct link_events {
+    size_t max_string_bytes; /* A reply that claims more ends the connection, unread. */
     void (*up)(struct link *link);
     /* Unanswered commands never will be. The reason is printable and holds no password. */
     void (*down)(struct link *link, const char *reason);
@@ -38,12 +39,12 @@ struct link {
     redisContext *context;
     uv_poll_t *poll;  /* Freed in its close callback, which may come after the next connect. */
     uv_timer_t timer; /* Watches for silence while there is a context, else times the retry. */
-    uv_getaddrinfo_t resolver;
-    bool resolving;
+    struct resolver *resolver; /* NULL unless the host's name is being looked up. */
     struct addrinfo *addresses;
     const struct addrinfo *next_address;
     unsigned greetings; /* Unanswered commands of the login. */
     bool authenticating;
+    char reply_type; /* The first byte of the reply that is coming in, or 0. */
     unsigned silent_ticks;
     uint64_t backoff_ms;
     uint64_t up_since_ms;

@@ -181,7 +181,7 @@ static void on_down(struct link *link, const char *reason)
 
 void uploads_init(struct team *team)
 {
-    static const struct link_events events = {on_up, on_down, on_reply};
+    static const struct link_events events = {1 /* A probe's reply. */, on_up, on_down, on_reply};
     struct uploads *uploads = &team->uploads;
     STAILQ_INIT(&uploads->waiting);
     STAILQ_INIT(&uploads->batch);

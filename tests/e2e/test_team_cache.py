@@ -1,4 +1,5 @@
 """The team cache, against a real redis-server. The clients check every result."""
+import contextlib
 import json
 import signal
 import socket
@@ -235,6 +236,22 @@ def test_a_server_of_another_kind_fails_nothing(join, modules, answer):
             wait_for_state(daemon, "down")
     assert ask(daemon, modules).compiled == COUNT
     assert complaints(daemon) == 1
+
+
+@pytest.mark.parametrize("start, filler, complaint", [
+    (b"$2000000000\r\n", b"", "more than was asked for"),
+    (b"+", b"x", "more than was asked for"),
+    (b"*2000000000\r\n", b"", "does not speak"),
+    (b"%2000000000\r\n", b"", "does not speak"),
+], ids=["string", "line", "array", "map"])
+def test_a_huge_reply_is_not_buffered(join, modules, start, filler, complaint):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        daemon = join(f"redis://127.0.0.1:{listener.getsockname()[1]}?read-only")
+        with listener.accept()[0] as connection, contextlib.suppress(ConnectionError):
+            connection.sendall(start + filler * (1 << 20))
+            wait_for_state(daemon, "down")
+    wait_until(lambda: complaint in daemon.log(), "the complaint")
+    assert ask(daemon, modules).compiled == COUNT
 
 
 def test_the_structure_check_passes_every_output_and_no_broken_reflection(tmp_path):

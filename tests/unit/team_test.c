@@ -37,6 +37,15 @@ static void urls_are_understood(void **state)
     assert_string_equal(address.password_file, "/p&q");
     assert_int_equal(address.database, 9);
     assert_int_equal(address.expiry_s, 0);
+
+    assert_null(team_address_parse(&address, "unix:///é [1]#/+//s?&password-file=/a b+{c}=?&"));
+    assert_string_equal(address.socket_path, "/é [1]#/+//s");
+    assert_string_equal(address.password_file, "/a b+{c}=?");
+
+    assert_null(team_address_parse(&address, "redis://@[fe80::1%eth0]:1/?"));
+    assert_string_equal(address.host, "fe80::1%eth0");
+    assert_string_equal(address.port, "1");
+    assert_null(address.user);
 }
 
 static void bad_urls_are_refused_with_their_cause(void **state)
@@ -52,7 +61,13 @@ static void bad_urls_are_refused_with_their_cause(void **state)
         {"redis://localhost?password=secret", "process list"},
         {"redis://localhost:0", "port"},
         {"redis://localhost:65536", "port"},
+        {"redis://localhost:", "port"},
+        {"redis://localhost:http", "port"},
+        {"redis://::1", "brackets"},
         {"redis://[::1", "brackets"},
+        {"redis://localhost/1/2", "database"},
+        {"redis://localhost?user=%zz", "escape"},
+        {"unix://", "absolute"},
         {"redis://localhost/-1", "database"},
         {"redis://localhost?expiry=99999999d", "expiry"},
         {"redis://localhost?expiry=1w", "expiry"},
