@@ -8,8 +8,8 @@
 
 #include "cache/record.h"
 
-/* Covers this file and the records. A reader refuses any other. */
-#define LAYOUT_VERSION (1 << 16 | CACHE_FORMAT_VERSION)
+/* Covers this file, the records and the rules for reading them. A reader refuses any other. */
+#define LAYOUT_VERSION (2 << 16 | CACHE_FORMAT_VERSION)
 
 /* Segments are numbered: first the files, then the staging buffers, which only the daemon maps. */
 #define FILE_SEGMENTS 128
@@ -131,7 +131,10 @@ struct usage {
 };
 
 enum usage_mark {
-    USAGE_HIT,      /* Was asked for since it was written here. */
+    /* Was asked for since it was written here. Only a result with this mark stays readable once its
+     * segment is retired, so a reader sets it and then checks that `retirements` has not changed.
+     */
+    USAGE_HIT,
     USAGE_REFERRED, /* A source that a later result refers to. */
 };
 

@@ -44,9 +44,9 @@ struct cache_grant {
     size_t descriptor_count;
 };
 
-/* Returns 0 or an errno value: EBUSY if another daemon has the folder, EINVAL for a limit out of
- * range. A damaged, full or unwritable folder is logged and is no failure. Readers take the end of
- * the calling thread for the end of the daemon, so that thread also closes the store. */
+/* Returns 0 or an errno value: EINVAL for a limit out of range. A folder that is damaged, full,
+ * unwritable or another daemon's is logged and is no failure. Readers take the end of the calling
+ * thread for the end of the daemon, so that thread also closes the store. */
 int cache_store_open(const struct cache_store_config *config, struct cache_store **out);
 
 /* Writes what is waiting. Views outlive the store. */
@@ -55,9 +55,6 @@ void cache_store_close(struct cache_store *store);
 /* Never waits for a write or an eviction. On a hit the caller owns *view. */
 bool cache_store_lookup(struct cache_store *store, const struct cache_query *query,
                         struct cache_view *view);
-
-/* The same, but the entry does not count as used. */
-bool cache_store_contains(struct cache_store *store, const struct cache_query *query);
 
 /* Copies the result, and the source if it is new. cache_store_lookup() finds it from now on; the
  * disk and the clients' readers get it within milliseconds. Waits only when the disk has fallen
@@ -69,17 +66,22 @@ void cache_store_put(struct cache_store *store, const struct cache_query *query,
 void cache_store_put_without_wait(struct cache_store *store, const struct cache_query *query,
                                   const void *result, size_t result_bytes);
 
-/* Waits until everything put so far is in the files. */
-void cache_store_flush(struct cache_store *store);
+/* Forgets every entry and deletes the files. Waits for the disk. Returns 0, or an errno value if
+ * any file stays. */
+int cache_store_clear(struct cache_store *store);
 
-/* Forgets every entry and deletes the files. Waits for the disk. */
-void cache_store_clear(struct cache_store *store);
+/* Words for an errno value that came from the store. */
+const char *cache_strerror(int error);
 
 void cache_store_stats(struct cache_store *store, struct cache_stats *out);
 
 /* Gives what a reader at `cursor` lacks. Returns false, with nothing to finish, if it cannot. */
 bool cache_store_grant(struct cache_store *store, uint64_t cursor, struct cache_grant *out);
 void cache_grant_finish(struct cache_grant *grant);
+
+/* Call it before another user gets a grant. That user could clear the marks which tell the store
+ * what clients may be holding. */
+void cache_store_distrust_marks(struct cache_store *store);
 
 /* Calls `visit` with just the source and options of every intact entry, until it returns false.
  * What several compilers made of one request comes once. The variants of a source come together,

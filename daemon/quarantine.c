@@ -1,5 +1,6 @@
 #include "daemon/quarantine.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -58,14 +59,14 @@ bool quarantine_holds(const struct quarantine *quarantine, struct hash128 module
     return count >= STRIKES_TO_REFUSE;
 }
 
-void quarantine_clear(struct quarantine *quarantine)
+int quarantine_clear(struct quarantine *quarantine)
 {
     quarantine->strike_count = 0;
     int file = open_strikes(quarantine, O_RDONLY);
-    if (file >= 0) {
-        unlink(quarantine->path);
-        close(file);
-    }
+    if (file < 0)
+        return 0;
+    close(file);
+    return unlink(quarantine->path) == 0 ? 0 : errno;
 }
 
 static void on_crash(int number, siginfo_t *info, void *context)

@@ -25,7 +25,9 @@ struct quarantine {
 
 void quarantine_init(struct quarantine *quarantine, const char *cache_dir, uint64_t key_seed);
 bool quarantine_holds(const struct quarantine *quarantine, struct hash128 module);
-void quarantine_clear(struct quarantine *quarantine);
+
+/* Returns 0, or an errno value if the file stays. */
+int quarantine_clear(struct quarantine *quarantine);
 
 /* Installs the signal handlers. For one quarantine in a process. */
 void quarantine_catch_crashes(const struct quarantine *quarantine);

@@ -72,10 +72,9 @@ static int fill_new_file(struct cache_store *store, const struct file_id *id, ui
     int read_only = folder_open(&store->files.folder, id, FILE_SEGMENT, O_RDONLY);
     if (read_only < 0)
         return errno;
-    tail->segment = segment_adopt(store, id, read_only, sizeof header + room_bytes);
+    tail->segment = segment_adopt(store, id, read_only, sizeof header + room_bytes, true);
     if (!tail->segment)
         return errno;
-    table_clear_marks(&store->table, tail->segment->number, store->segment_bytes);
     segment_resize(store, tail->segment, sizeof header);
     return 0;
 }
@@ -86,6 +85,9 @@ static int start_segment(struct cache_store *store, enum queue queue, uint64_t r
     int error = folder_acquire(&files->folder);
     if (error)
         return error;
+    /* Without inotify, this is how the files of others are found. */
+    if (files->folder.unread || files->folder.watcher < 0)
+        files->rescan_ns = 0;
     struct file_id id = {files->next_sequence++, random_word(), queue};
     struct tail tail = {
         NULL, folder_open(&files->folder, &id, FILE_SEGMENT, O_WRONLY | O_CREAT | O_EXCL)};
@@ -107,8 +109,7 @@ static int prepare_tail(struct cache_store *store, enum queue queue, uint64_t ro
     struct segment *segment = tail->segment;
     if (segment) {
         if (tail->descriptor < 0)
-            tail->descriptor =
-                folder_open(&store->files.folder, &segment->id, FILE_SEGMENT, O_WRONLY);
+            tail->descriptor = file_reopen_to_write(segment->descriptor);
         uint64_t map_bytes = store->mappings[segment->number]->region.size_bytes;
         if (tail->descriptor >= 0 && segment->size_bytes + room_bytes <= map_bytes)
             return 0;
@@ -199,7 +200,7 @@ bool batch_append(struct cache_store *store, const struct batch *batch, enum que
     int error = append(store, batch, queue);
     if (error && !files->failing)
         store->log(LOG_WARNING, "cache: cannot write to the cache folder (%s); going on without",
-                   error == EBUSY ? "another daemon has it" : strerrordesc_np(error));
+                   cache_strerror(error));
     if (!error && files->failing)
         store->log(LOG_NOTICE, "cache: writing to the cache folder again");
     files->failing = error;

@@ -3,8 +3,10 @@
  * protected queue gives up its oldest segment only when it outgrows its share, so a scan of any
  * length, which hits nothing, leaves it alone.
  *
- * Two rules let a new working set in that is too large to be hit while on probation: a record that
- * comes back soon after it was dropped counts as hit, and protection lapses after a week. */
+ * Two rules let a new working set in that is too large to be hit while on probation. Protection
+ * lapses after a week. And a record counts as hit when it comes back for the third time, each time
+ * within a cache's worth of new records: a scan that is repeated once or twice is still a scan, and
+ * one that would not fit in the cache gains nothing by being kept. */
 #include "cache/writer/state.h"
 
 #include <stdlib.h>
@@ -12,7 +14,9 @@
 #include <time.h>
 
 #define PROTECTION_SECONDS ((time_t)7 * 24 * 3600)
-#define BYTES_PER_GHOST 1024
+#define RETURNS_TO_PROTECT 3
+#define TICKS_PER_CACHE 16
+#define BYTES_PER_GHOST 256
 #define MAX_GHOSTS (1u << 20)
 /* Numbers kept free for the segments that eviction itself starts. */
 #define SPARE_SEGMENT_NUMBERS 8
@@ -26,21 +30,63 @@ bool evict_init(struct cache_store *store)
     return eviction->ghosts;
 }
 
-static uint16_t *ghost_place(const struct eviction *eviction, uint64_t tag)
+/* What is remembered of a record that has been dropped, in one word. */
+struct ghost {
+    uint32_t name : 16;   /* Some bits of its tag; never 0. */
+    uint32_t returns : 2; /* How often in a row it has come back. */
+    uint32_t tick : 14;   /* When it last did, or else was dropped. */
+};
+
+union ghost_word {
+    struct ghost ghost;
+    uint32_t word;
+};
+
+static _Atomic uint32_t *ghost_place(const struct cache_store *store, uint64_t tag)
 {
-    return &eviction->ghosts[(uint32_t)tag % eviction->ghost_count];
+    return &store->eviction.ghosts[(uint32_t)tag % store->eviction.ghost_count];
 }
 
-static uint16_t ghost_of(uint64_t tag)
+static uint16_t ghost_name(uint64_t tag)
 {
     return (uint16_t)(tag >> 48 | 1);
 }
 
+static uint32_t current_tick(const struct cache_store *store)
+{
+    return (uint32_t)(store->eviction.arrived_bytes / (store->limit_bytes / TICKS_PER_CACHE));
+}
+
+static bool ghost_find(const struct cache_store *store, uint64_t tag, struct ghost *out)
+{
+    *out = (union ghost_word){.word = *ghost_place(store, tag)}.ghost;
+    return out->name == ghost_name(tag);
+}
+
+static void ghost_leave(struct cache_store *store, uint64_t tag, unsigned returns)
+{
+    struct ghost ghost = {ghost_name(tag), returns, current_tick(store)};
+    *ghost_place(store, tag) = (union ghost_word){ghost}.word;
+}
+
+void evict_forget_ghosts(struct cache_store *store)
+{
+    for (size_t i = 0; store->evictions && i < store->eviction.ghost_count; i++)
+        atomic_store_explicit(&store->eviction.ghosts[i], 0, memory_order_relaxed);
+}
+
 void evict_note_arrivals(struct cache_store *store, const struct batch *batch)
 {
+    store->eviction.arrived_bytes += batch->size_bytes;
     for (size_t i = 0; store->evictions && i < batch->count; i++) {
         struct table_entry entry = batch->entries[i];
-        if (*ghost_place(&store->eviction, entry.tag) == ghost_of(entry.tag))
+        struct ghost ghost;
+        if (!ghost_find(store, entry.tag, &ghost))
+            continue;
+        bool is_recent = (current_tick(store) - ghost.tick) % (1u << 14) <= TICKS_PER_CACHE;
+        unsigned returns = is_recent ? ghost.returns + (ghost.returns < RETURNS_TO_PROTECT) : 0;
+        ghost_leave(store, entry.tag, returns);
+        if (returns == RETURNS_TO_PROTECT)
             table_add_marks(&store->table, entry.location, 1 << USAGE_HIT);
     }
 }
@@ -52,7 +98,9 @@ void evict_drop(struct cache_store *store, const struct batch *batch)
         struct table_entry entry = batch->entries[i];
         if (table_remove(&store->table, entry))
             store->evictions += location_is_result(entry.location);
-        *ghost_place(&store->eviction, entry.tag) = ghost_of(entry.tag);
+        struct ghost ghost;
+        if (!ghost_find(store, entry.tag, &ghost))
+            ghost_leave(store, entry.tag, 0);
     }
     pthread_mutex_unlock(&store->table.lock);
 }
@@ -65,7 +113,7 @@ bool evict_has_room(const struct cache_store *store, uint64_t charge)
     /* The folder takes a block, and a victim's survivors are on disk twice for a moment. */
     uint64_t reserve = DISK_BLOCK_BYTES + store->segment_bytes;
     return count + SPARE_SEGMENT_NUMBERS < FILE_SEGMENTS &&
-           store->files.charged_bytes + charge + reserve <= store->limit_bytes;
+           store->files.charged_bytes + charge + reserve <= remains_leave_bytes(store);
 }
 
 static bool has_lapsed(const struct segment *segment)
@@ -90,12 +138,13 @@ static struct segment *choose_victim(struct cache_store *store)
             protected_bytes += segment_charge(segment);
     }
     /* The rest has room for the largest record that is accepted. */
-    uint64_t share = store->limit_bytes / 4 * 3 - 2 * store->segment_bytes;
-    bool due = protected_bytes > share || has_lapsed(oldest[QUEUE_PROTECTED]);
+    uint64_t share = remains_leave_bytes(store) / 4 * 3;
+    bool due =
+        protected_bytes + 2 * store->segment_bytes > share || has_lapsed(oldest[QUEUE_PROTECTED]);
     return oldest[due || !oldest[QUEUE_PROBATION] ? QUEUE_PROTECTED : QUEUE_PROBATION];
 }
 
-void evict_segment_now(struct cache_store *store, struct segment *segment)
+void evict_abandon(struct cache_store *store, struct segment *segment)
 {
     struct eviction *eviction = &store->eviction;
     if (eviction->victim == segment) {
@@ -103,8 +152,13 @@ void evict_segment_now(struct cache_store *store, struct segment *segment)
         eviction->victim = NULL;
         eviction->next = 0;
     }
-    segment_delete_files(store, segment);
     segment_release(store, segment);
+}
+
+void evict_segment_now(struct cache_store *store, struct segment *segment)
+{
+    segment_delete_files(store, segment);
+    evict_abandon(store, segment);
 }
 
 /* Where a record goes, or QUEUE_COUNT if nowhere. */

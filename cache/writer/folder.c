@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cache/record.h"
+#include "cache/writer/network.h"
 
 #define NAME_PREFIX "shaderd-1-"
 _Static_assert(CACHE_FORMAT_VERSION == 1, "a name holds the version; older files need migrating");
@@ -59,6 +60,7 @@ void folder_finish(struct folder *folder)
     if (folder->watcher >= 0)
         close(folder->watcher);
     free(folder->path);
+    free(folder->own_path);
 }
 
 /* Returns 0 or an errno value. */
@@ -72,31 +74,76 @@ static int make_directories(char *path)
     return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
 }
 
-int folder_acquire(struct folder *folder)
+static bool is_still_there(const struct folder *folder)
 {
-    struct stat status;
-    if (folder->descriptor >= 0) {
-        if (fstat(folder->descriptor, &status) == 0 && status.st_nlink > 0)
-            return 0;
-        close(folder->descriptor);
-        folder->descriptor = -1;
-    }
+    struct stat held, named;
+    return fstat(folder->descriptor, &held) == 0 && stat(folder->own_path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+/* Returns 0 or an errno value, as does the next. */
+static int choose_own_path(struct folder *folder)
+{
     int error = make_directories(folder->path);
     if (error)
         return error;
-    int descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    folder->on_network = network_holds(folder->path);
+    free(folder->own_path);
+    folder->own_path =
+        folder->on_network ? network_host_folder(folder->path) : strdup(folder->path);
+    return folder->own_path ? make_directories(folder->own_path) : ENOMEM;
+}
+
+static int lock_own_path(struct folder *folder)
+{
+    int descriptor = open(folder->own_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
 
     /* Locking the folder itself works on a read-only disk, and survives the deletion of files. */
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
-        error = errno == EWOULDBLOCK ? EBUSY : errno;
+        int error = errno == EWOULDBLOCK ? EBUSY : errno;
         close(descriptor);
         return error;
     }
     folder->descriptor = descriptor;
-    inotify_add_watch(folder->watcher, folder->path,
-                      IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE);
+    return 0;
+}
+
+static void move_from_parent(void *context, const struct file_id *id, enum file_kind kind)
+{
+    const struct folder *pair = context;
+    struct file_name name = file_name_make(id, kind);
+    renameat(pair[0].descriptor, name.text, pair[1].descriptor, name.text);
+}
+
+/* A cache that was copied to a network file system, or made there by 0.1.0, belongs to no host. */
+static void claim_unowned_files(const struct folder *folder)
+{
+    struct folder pair[] = {{.descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)},
+                            {.descriptor = folder->descriptor}};
+    if (pair[0].descriptor < 0)
+        return;
+    folder_list(&pair[0], move_from_parent, pair);
+    close(pair[0].descriptor);
+}
+
+int folder_acquire(struct folder *folder)
+{
+    if (folder->descriptor >= 0) {
+        if (is_still_there(folder))
+            return 0;
+        close(folder->descriptor);
+        folder->descriptor = -1;
+    }
+    int error = choose_own_path(folder);
+    if (error || (error = lock_own_path(folder)))
+        return error;
+    if (folder->on_network)
+        claim_unowned_files(folder);
+    inotify_add_watch(folder->watcher, folder->own_path,
+                      IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE);
+    folder->unread = true;
     return 0;
 }
 
@@ -104,19 +151,39 @@ int folder_open(const struct folder *folder, const struct file_id *id, enum file
                 int flags)
 {
     int descriptor = openat(folder->descriptor, file_name_make(id, kind).text,
-                            flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+                            flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, FILE_MODE);
     struct stat status;
     if (descriptor >= 0 && (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))) {
         close(descriptor);
         errno = EINVAL;
         return -1;
     }
+    if (descriptor >= 0 && status.st_mode & 0222 && folder_trusts(folder, &status))
+        fchmod(descriptor, FILE_MODE);
     return descriptor;
 }
 
-void folder_delete(const struct folder *folder, const struct file_id *id, enum file_kind kind)
+int folder_delete(const struct folder *folder, const struct file_id *id, enum file_kind kind)
 {
-    unlinkat(folder->descriptor, file_name_make(id, kind).text, 0);
+    bool gone = unlinkat(folder->descriptor, file_name_make(id, kind).text, 0) == 0;
+    return gone || errno == ENOENT ? 0 : errno;
+}
+
+bool folder_stat(const struct folder *folder, const struct file_id *id, enum file_kind kind,
+                 struct stat *out)
+{
+    return fstatat(folder->descriptor, file_name_make(id, kind).text, out, AT_SYMLINK_NOFOLLOW) ==
+           0;
+}
+
+int file_reopen_to_write(int descriptor)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    fchmod(descriptor, FILE_MODE | S_IWUSR);
+    int writable = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    fchmod(descriptor, FILE_MODE);
+    return writable;
 }
 
 bool folder_trusts(const struct folder *folder, const struct stat *file)

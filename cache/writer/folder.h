@@ -32,6 +32,7 @@ struct file_name {
 
 /* Both kinds of file open with this, in every version of the format. */
 #define FILE_MAGIC "shaderd"
+#define FILE_MODE 0400
 
 struct file_name file_name_make(const struct file_id *id, enum file_kind kind);
 
@@ -40,8 +41,11 @@ bool file_name_parse(const char *name, struct file_id *id, enum file_kind *kind)
 
 struct folder {
     char *path;
-    int descriptor; /* Holds the lock; -1 while there is no folder. */
+    char *own_path; /* Where the files are: `path`, or this host's folder in it. */
+    int descriptor; /* Of `own_path`. Holds the lock; -1 while there is no folder. */
     int watcher;    /* An inotify descriptor, or -1 if none could be had. */
+    _Atomic bool on_network;
+    bool unread; /* It was acquired anew, and may hold files that nobody has looked at. */
 };
 
 bool folder_init(struct folder *folder, const char *path);
@@ -51,10 +55,19 @@ void folder_finish(struct folder *folder);
  * errno value, which is EBUSY if another daemon has it. */
 int folder_acquire(struct folder *folder);
 
-/* Opens a regular file, never through a link. Returns -1 and sets errno on failure. */
+/* Opens a regular file, never through a link. Returns -1 and sets errno on failure. Files refuse
+ * even their owner's writes, so that no copy or editor cuts one that a client has mapped. */
 int folder_open(const struct folder *folder, const struct file_id *id, enum file_kind kind,
                 int flags);
-void folder_delete(const struct folder *folder, const struct file_id *id, enum file_kind kind);
+
+/* Returns 0, also for a file that is gone, or an errno value. */
+int folder_delete(const struct folder *folder, const struct file_id *id, enum file_kind kind);
+
+bool folder_stat(const struct folder *folder, const struct file_id *id, enum file_kind kind,
+                 struct stat *out);
+
+/* Opens an open file once more, to write, even if it has been deleted. */
+int file_reopen_to_write(int descriptor);
 
 /* Whether the file is this user's or the folder's owner's. Where others may write, as in /tmp, any
  * other could hold planted results. */

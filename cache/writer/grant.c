@@ -15,12 +15,11 @@ static bool add_descriptor(struct cache_grant *grant, int descriptor)
     return copy >= 0;
 }
 
-static bool fill_grant(struct cache_store *store, uint64_t cursor, struct manifest *manifest,
-                       struct cache_grant *grant)
+static bool fill_grant(struct cache_store *store, uint64_t cursor, bool withholds,
+                       struct manifest *manifest, struct cache_grant *grant)
 {
     const struct table *table = &store->table;
     uint32_t known_births = (uint32_t)cursor;
-    manifest->cursor = (uint64_t)store->instance << 32 | store->files.births;
     if (cursor >> 32 != store->instance) {
         known_births = 0;
         manifest->index_bytes = table->index_memory.region.size_bytes;
@@ -29,7 +28,9 @@ static bool fill_grant(struct cache_store *store, uint64_t cursor, struct manife
             !add_descriptor(grant, table->usage_memory.descriptor))
             return false;
     }
-    for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
+    manifest->cursor =
+        (uint64_t)store->instance << 32 | (withholds ? known_births : store->files.births);
+    for (unsigned number = 0; !withholds && number < FILE_SEGMENTS; number++) {
         const struct segment *segment = &store->files.segments[number];
         if (!segment->id.salt || segment->birth <= known_births)
             continue;
@@ -45,8 +46,10 @@ bool cache_store_grant(struct cache_store *store, uint64_t cursor, struct cache_
 {
     struct manifest manifest = {.version = LAYOUT_VERSION};
     out->descriptor_count = 0;
+    bool withholds = remains_are_excessive(store);
     pthread_mutex_lock(&store->table.lock);
-    bool filled = fill_grant(store, cursor, &manifest, out);
+    bool filled =
+        !store->files.folder.on_network && fill_grant(store, cursor, withholds, &manifest, out);
     pthread_mutex_unlock(&store->table.lock);
     if (!filled) {
         cache_grant_finish(out);

@@ -62,12 +62,3 @@ bool cache_store_lookup(struct cache_store *store, const struct cache_query *que
     search_mark_hit(&search, store->table.usage);
     return true;
 }
-
-bool cache_store_contains(struct cache_store *store, const struct cache_query *query)
-{
-    struct search search;
-    struct cache_view view = {0};
-    bool found = lookup_exact(store, query, &search, &view);
-    cache_view_release(&view);
-    return found;
-}

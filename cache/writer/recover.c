@@ -1,5 +1,5 @@
-/* Makes the index agree with the files: at the start, and whenever something else changes them.
- * Only what is damaged is dropped. */
+/* Makes the index agree with the files: at the start, and whenever something else changes them or
+ * brings new ones. Only what is damaged is dropped. */
 #include "cache/writer/state.h"
 
 #include <errno.h>
@@ -9,8 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 /* How far ahead of its insertion an entry's slot is fetched. */
 #define PREFETCH_DISTANCE 16
+/* A file that appears is read once it has been left alone for this long. */
+#define SETTLE_NS (200 * NS_PER_MS)
+/* Leaves numbers for the segments that evicting the others starts. */
+#define MAX_FOUND_SEGMENTS (FILE_SEGMENTS - 4)
 
 static struct segment *find_segment(struct cache_store *store, const struct file_id *id)
 {
@@ -44,32 +50,50 @@ static struct segment *adopt_file(struct cache_store *store, const struct file_i
     }
     uint64_t size_bytes = (uint64_t)status.st_size / RECORD_UNIT_BYTES * RECORD_UNIT_BYTES;
     size_bytes = size_bytes < LOCATION_MAX_END ? size_bytes : LOCATION_MAX_END;
-    struct segment *segment = segment_adopt(store, id, descriptor, size_bytes);
+    struct segment *segment = segment_adopt(store, id, descriptor, size_bytes, false);
     if (segment)
         segment_resize(store, segment, size_bytes);
     return segment;
 }
 
-static void open_segment(struct cache_store *store, const struct file_id *id)
+/* The segments that one look at the folder has found. */
+struct finds {
+    struct cache_store *store;
+    struct segment *segments[FILE_SEGMENTS];
+    unsigned count;
+    unsigned room;
+};
+
+static void open_segment(struct finds *finds, const struct file_id *id)
 {
-    struct segment *segment = adopt_file(store, id);
+    struct files *files = &finds->store->files;
+    errno = ENOSPC;
+    struct segment *segment = finds->count < finds->room ? adopt_file(finds->store, id) : NULL;
     if (segment) {
-        store->files.next_sequence = id->sequence + 1;
-        store->files.tails[id->queue].segment = segment;
+        finds->segments[finds->count++] = segment;
+        if (files->next_sequence <= id->sequence)
+            files->next_sequence = id->sequence + 1;
+        if (files->tails[id->queue].descriptor < 0)
+            files->tails[id->queue].segment = segment;
+    } else if (errno == ENOSPC) {
+        /* A file that stayed would take space which nothing counts. */
+        folder_delete(&files->folder, id, FILE_SEGMENT);
     } else {
-        store->log(LOG_WARNING, "cache: cannot use %s: %s", file_name_make(id, FILE_SEGMENT).text,
-                   strerrordesc_np(errno));
+        finds->store->log(LOG_WARNING, "cache: cannot use %s: %s",
+                          file_name_make(id, FILE_SEGMENT).text, strerror(errno));
     }
 }
 
 /* Names come in order: segments by age, each just before its table of contents. */
 static void open_file(void *context, const struct file_id *id, enum file_kind kind)
 {
-    struct cache_store *store = context;
+    struct finds *finds = context;
+    if (find_segment(finds->store, id))
+        return;
     if (kind == FILE_SEGMENT)
-        open_segment(store, id);
-    else if (!find_segment(store, id))
-        folder_delete(&store->files.folder, id, kind);
+        open_segment(finds, id);
+    else
+        folder_delete(&finds->store->files.folder, id, kind);
 }
 
 /* Lists the intact records from `offset` on. After damage it tries each unit until one is a header,
@@ -150,33 +174,36 @@ static void index_segment(struct cache_store *store, struct segment *segment,
     segment->listed_marks = table_count_marks(table, segment->number, segment->size_bytes);
 }
 
-void recover_folder(struct cache_store *store)
+static void index_finds(struct cache_store *store, const struct finds *finds)
 {
-    struct segment *segments = store->files.segments;
-    folder_list(&store->files.folder, open_file, store);
-
     /* Counting first lets the index take its size in one step. */
     struct entry_list lists[FILE_SEGMENTS] = {0};
     uint64_t record_count = 0;
-    for (unsigned number = 0; number < FILE_SEGMENTS && segments[number].id.salt; number++) {
-        list_segment(store, &segments[number], &lists[number]);
-        record_count += lists[number].count;
-        if (lists[number].count)
+    for (unsigned i = 0; i < finds->count; i++) {
+        struct segment *segment = finds->segments[i];
+        list_segment(store, segment, &lists[i]);
+        record_count += lists[i].count;
+        if (lists[i].count)
             continue;
-        if (segments[number].size_bytes < RECORD_UNIT_BYTES)
-            report(store, &segments[number].id, FILE_SEGMENT, "is cut off; dropped it");
-        evict_segment_now(store, &segments[number]);
+        if (segment->size_bytes < RECORD_UNIT_BYTES)
+            report(store, &segment->id, FILE_SEGMENT, "is cut off; dropped it");
+        evict_segment_now(store, segment);
     }
 
     pthread_mutex_lock(&store->table.lock);
     table_reserve(&store->table, record_count);
-    for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
-        if (segments[number].id.salt)
-            index_segment(store, &segments[number], &lists[number]);
-        entry_list_finish(&lists[number]);
+    for (unsigned i = 0; i < finds->count; i++) {
+        if (lists[i].count)
+            index_segment(store, finds->segments[i], &lists[i]);
+        entry_list_finish(&lists[i]);
     }
     pthread_mutex_unlock(&store->table.lock);
     segments_recount(store);
+}
+
+static void expect_new_file(struct cache_store *store)
+{
+    store->files.rescan_ns = monotonic_ns() + SETTLE_NS;
 }
 
 static void check_segment(struct cache_store *store, struct segment *segment)
@@ -185,33 +212,52 @@ static void check_segment(struct cache_store *store, struct segment *segment)
     struct stat held;
     if (!segment->id.salt || segment->deleted || fstat(segment->descriptor, &held) != 0)
         return;
-    bool present =
-        fstatat(store->files.folder.descriptor, file_name_make(&segment->id, FILE_SEGMENT).text,
-                &named, AT_SYMLINK_NOFOLLOW) == 0 &&
-        named.st_ino == held.st_ino;
-    if (present && (uint64_t)held.st_size >= segment->size_bytes)
+    bool present = folder_stat(&store->files.folder, &segment->id, FILE_SEGMENT, &named) &&
+                   named.st_ino == held.st_ino;
+    uint64_t end = present ? (uint64_t)held.st_size / RECORD_UNIT_BYTES * RECORD_UNIT_BYTES : 0;
+    const struct tail *tail = &store->files.tails[segment->id.queue];
+    bool is_ours_to_grow = tail->segment == segment && tail->descriptor >= 0;
+    if (end == segment->size_bytes || (end > segment->size_bytes && is_ours_to_grow))
         return;
 
+    /* One that another program has made longer is read anew, as if it had been replaced. */
+    end = end < segment->size_bytes ? end : 0;
     /* First of all, keep readers from the pages that would raise SIGBUS. */
-    uint64_t end = present ? (uint64_t)held.st_size / RECORD_UNIT_BYTES * RECORD_UNIT_BYTES : 0;
     segment_resize(store, segment, end);
     segment_close_tail(store, segment);
     table_remove_beyond(&store->table, segment->number, end);
     report(store, &segment->id, FILE_SEGMENT,
-           present ? "was cut off; dropped what is missing"
-                   : "was deleted or replaced; dropped it");
-    if (!end)
-        evict_segment_now(store, segment);
+           end ? "was cut off; dropped what is missing" : "was deleted or replaced; dropped it");
+    if (!end) {
+        evict_abandon(store, segment);
+        expect_new_file(store);
+    }
+}
+
+void recover_folder(struct cache_store *store)
+{
+    struct finds finds = {.store = store, .room = MAX_FOUND_SEGMENTS};
+    for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
+        check_segment(store, &store->files.segments[number]);
+        finds.room -= store->files.segments[number].id.salt && finds.room;
+    }
+    store->files.rescan_ns = NEVER;
+    store->files.folder.unread = false;
+    folder_list(&store->files.folder, open_file, &finds);
+    index_finds(store, &finds);
 }
 
 static void note_change(void *context, const struct file_id *id, enum file_kind kind)
 {
     struct cache_store *store = context;
+    struct segment *changed = id ? find_segment(store, id) : NULL;
+    struct stat status;
+    if (!changed && (!id || folder_stat(&store->files.folder, id, kind, &status)))
+        expect_new_file(store);
     if (kind != FILE_SEGMENT)
         return;
     /* Our own writes look no different. They cost the readers a checksum for each result. */
     store->table.index->trust_epoch++;
-    const struct segment *changed = id ? find_segment(store, id) : NULL;
     for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
         if (!id || changed == &store->files.segments[number])
             check_segment(store, &store->files.segments[number]);

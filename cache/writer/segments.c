@@ -21,25 +21,38 @@ void segments_recount(struct cache_store *store)
     store->files.charged_bytes = total;
 }
 
-static struct segment *find_free(struct files *files)
+static uint64_t salt_bit(uint64_t salt)
+{
+    return UINT64_C(1) << (salt >> 58);
+}
+
+/* A client takes its old mapping for the segment that has the same number and salt. So a file that
+ * comes back, perhaps longer than it was, must not get a number that it has had. */
+static struct segment *find_free(struct files *files, const struct file_id *id, bool is_new)
 {
     for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
-        if (!files->segments[number].id.salt)
+        if (!files->segments[number].id.salt &&
+            (is_new || !(files->past_salts[number] & salt_bit(id->salt))))
             return &files->segments[number];
     }
     return NULL;
 }
 
 struct segment *segment_adopt(struct cache_store *store, const struct file_id *id, int descriptor,
-                              uint64_t size_bytes)
+                              uint64_t size_bytes, bool is_new)
 {
-    struct segment *segment = find_free(&store->files);
+    struct segment *segment = find_free(&store->files, id, is_new);
+    bool has_unknown_readers = !is_new && !file_is_unshared(descriptor);
     struct cache_mapping *mapping = NULL;
     if (segment) {
         /* Mapped as large as it may grow, so that nobody has to map it twice. */
         uint64_t map_bytes = size_bytes > store->segment_bytes ? size_bytes : store->segment_bytes;
         struct region region = region_map(descriptor, map_bytes, PROT_READ);
         unsigned number = (unsigned)(segment - store->files.segments);
+
+        if (store->files.past_salts[number])
+            table_clear_marks(&store->table, number, map_bytes);
+        store->files.past_salts[number] |= salt_bit(id->salt);
 
         pthread_mutex_lock(&store->table.lock);
         mapping = mapping_create(store->pool, region, (struct region){0}, id->salt);
@@ -49,6 +62,7 @@ struct segment *segment_adopt(struct cache_store *store, const struct file_id *i
                 .number = number,
                 .descriptor = descriptor,
                 .birth = ++store->files.births,
+                .has_unknown_readers = has_unknown_readers,
             };
             store->mappings[number] = mapping;
             table_set_segment(&store->table, number, id->salt, 0);
@@ -57,7 +71,7 @@ struct segment *segment_adopt(struct cache_store *store, const struct file_id *i
     }
     if (!mapping) {
         close(descriptor);
-        errno = segment ? ENOMEM : EMFILE;
+        errno = segment ? ENOMEM : ENOSPC;
         return NULL;
     }
     return segment;
@@ -99,7 +113,8 @@ void segment_release(struct cache_store *store, struct segment *segment)
     segment->id.salt = 0;
     pthread_mutex_unlock(&store->table.lock);
 
-    mapping_release(mapping);
+    remains_add(store, segment, mapping);
     close(segment->descriptor);
+    remains_tend(store);
     segments_recount(store);
 }

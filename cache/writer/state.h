@@ -3,7 +3,8 @@
  * A record is put in a staging buffer, written from there to a segment file on probation, and
  * either dropped with that file or, if it was hit, copied to a protected one.
  *
- * Locks are taken in this order: files.lock, staging.lock, table.lock. */
+ * Locks are taken in this order: files.lock, staging.lock, table.lock. remains.lock is taken with
+ * at most the first. */
 #ifndef CACHE_WRITER_STATE_H
 #define CACHE_WRITER_STATE_H
 
@@ -19,6 +20,7 @@
 #define STAGING_BUFFER_BYTES (UINT64_C(2) << 20)
 #define STAGING_SPARE_BUFFERS 4
 #define BATCH_MAX_RECORDS 512
+#define MAX_REMAINS 128
 
 struct segment {
     struct file_id id; /* Its salt is 0 while the number is free. */
@@ -28,6 +30,7 @@ struct segment {
     uint64_t record_count; /* Bounds the size of its table of contents. */
     uint32_t birth;        /* Where it stands in the order of grants. */
     bool deleted;
+    bool has_unknown_readers; /* It was open elsewhere before this store kept marks for it. */
     /* What the table of contents on disk reflects. */
     uint64_t listed_bytes;
     uint64_t listed_marks;
@@ -48,6 +51,9 @@ struct files {
     struct tail tails[QUEUE_COUNT];
     uint64_t next_sequence;
     uint32_t births;
+    /* For each number, a bit chosen by each salt that has borne it. */
+    uint64_t past_salts[FILE_SEGMENTS];
+    _Atomic uint64_t rescan_ns; /* When to look for files that others brought, or NEVER. */
     _Atomic uint64_t charged_bytes;
     bool failing;      /* The last write failed, and that was logged. */
     uint64_t retry_ns; /* When to try the disk again. */
@@ -69,13 +75,29 @@ struct staging {
 
 /* Under files.lock. */
 struct eviction {
-    /* A few bits of the tags that were lately dropped, each at a place that its tag chooses. */
-    uint16_t *ghosts;
+    _Atomic uint32_t *ghosts; /* Each at a place that its record's tag chooses. Any thread reads. */
     size_t ghost_count;
+    uint64_t arrived_bytes; /* The ghosts' clock. */
     struct segment *victim;
     struct entry_list remaining;
     size_t next;
     uint64_t copied_bytes; /* Since there last was room. */
+};
+
+/* A deleted segment file that clients may still map. */
+struct remnant {
+    int descriptor;                /* Owned, and the store's only one for the file. */
+    struct cache_mapping *mapping; /* Until the daemon's own last view of it is gone. */
+    bool trimmable;
+    struct entry_list kept; /* The results that a client may hold, by offset. */
+};
+
+struct remains {
+    pthread_mutex_t lock;
+    struct remnant items[MAX_REMAINS];
+    unsigned count;
+    _Atomic uint64_t size_bytes;
+    _Atomic bool marks_distrusted;
 };
 
 struct cache_store {
@@ -90,6 +112,7 @@ struct cache_store {
     struct files files;
     struct staging staging;
     struct eviction eviction;
+    struct remains remains;
 
     pthread_t thread;
     int wakeup; /* An eventfd. */
@@ -141,7 +164,7 @@ void staging_free(struct cache_store *store);
 
 /* Takes over the descriptor. Returns NULL and sets errno on failure. */
 struct segment *segment_adopt(struct cache_store *store, const struct file_id *id, int descriptor,
-                              uint64_t size_bytes);
+                              uint64_t size_bytes, bool is_new);
 void segment_resize(struct cache_store *store, struct segment *segment, uint64_t size_bytes);
 /* Ends appending to the segment, if it is a tail. */
 void segment_close_tail(struct cache_store *store, const struct segment *segment);
@@ -175,19 +198,38 @@ int contents_load(struct cache_store *store, const struct segment *segment, stru
 /* evict.c. The caller holds files.lock. */
 
 bool evict_init(struct cache_store *store);
-/* Counts a new record as hit if it was dropped not long ago, and so is wanted a second time. */
+/* Counts a new record as hit if it keeps being dropped and wanted again. */
 void evict_note_arrivals(struct cache_store *store, const struct batch *batch);
 /* Drops records from the index for want of room. */
 void evict_drop(struct cache_store *store, const struct batch *batch);
+void evict_forget_ghosts(struct cache_store *store);
 bool evict_has_room(const struct cache_store *store, uint64_t charge);
 /* Does a short piece of work. Returns false if nothing is left to evict. */
 bool evict_step(struct cache_store *store);
-/* Deletes a segment and frees its number, ending its eviction if that is under way. */
+/* Frees a segment's number, ending its eviction if that is under way. The second also deletes it.
+ */
+void evict_abandon(struct cache_store *store, struct segment *segment);
 void evict_segment_now(struct cache_store *store, struct segment *segment);
+
+/* remains.c. Any thread. */
+
+/* Whether the file is known to be open and mapped nowhere but through this descriptor. */
+bool file_is_unshared(int descriptor);
+/* Takes the reference to the mapping of a segment that has just been retired, whose marks are still
+ * in the usage map. */
+void remains_add(struct cache_store *store, const struct segment *segment,
+                 struct cache_mapping *mapping);
+/* Frees what can be freed. Returns whether the daemon's own views keep it from more. */
+bool remains_tend(struct cache_store *store);
+/* The part of the limit that is left for the folder. */
+uint64_t remains_leave_bytes(const struct cache_store *store);
+/* Whether they take all that they may, so that no client may map more. */
+bool remains_are_excessive(struct cache_store *store);
+void remains_free(struct cache_store *store);
 
 /* recover.c. The caller holds files.lock. */
 
-/* Builds the index from the files that are in the folder. */
+/* Makes the index agree with all the files that are in the folder. */
 void recover_folder(struct cache_store *store);
 /* Catches up with what has happened to the files since. */
 void recover_from_changes(struct cache_store *store);
@@ -196,6 +238,8 @@ void recover_from_changes(struct cache_store *store);
 
 /* Returns 0 or an errno value. */
 int thread_start(struct cache_store *store);
+/* Writes what waits, on the calling thread. Returns whether it got anywhere. */
+bool thread_drain(struct cache_store *store);
 void thread_wake(struct cache_store *store);
 void thread_stop(struct cache_store *store);
 

@@ -5,6 +5,9 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
 
 #define LOCK_WAIT_MS 200
 
@@ -29,6 +32,8 @@ static struct cache_store *store_create(const struct cache_store_config *config)
     store->staging.drained = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     store->staging.last_serial = random_word();
     store->files.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    store->files.rescan_ns = NEVER;
+    store->remains.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
         store->files.tails[queue].descriptor = -1;
 
@@ -41,7 +46,7 @@ static struct cache_store *store_create(const struct cache_store_config *config)
     if (store->pool)
         mapping_pool_release(store->pool);
     folder_finish(&store->files.folder);
-    free(store->eviction.ghosts);
+    free((void *)store->eviction.ghosts);
     free(store);
     return NULL;
 }
@@ -53,12 +58,18 @@ static void store_free(struct cache_store *store)
         if (store->files.segments[number].id.salt)
             segment_release(store, &store->files.segments[number]);
     }
+    remains_free(store);
     bus_error_forget(store);
     table_finish(&store->table);
     mapping_pool_release(store->pool);
     folder_finish(&store->files.folder);
-    free(store->eviction.ghosts);
+    free((void *)store->eviction.ghosts);
     free(store);
+}
+
+const char *cache_strerror(int error)
+{
+    return error == EBUSY ? "another daemon has it" : strerror(error);
 }
 
 static int store_start(struct cache_store *store)
@@ -69,13 +80,14 @@ static int store_start(struct cache_store *store)
         poll(NULL, 0, 5);
         error = folder_acquire(&store->files.folder);
     }
-    if (error == EBUSY)
-        return error;
     if (error) {
         store->files.failing = true;
         store->log(LOG_WARNING, "cache: cannot use the cache folder (%s); going on without",
-                   strerrordesc_np(error));
+                   cache_strerror(error));
     } else {
+        if (store->files.folder.on_network)
+            store->log(LOG_INFO, "cache: on a network file system, so in %s and unmapped",
+                       store->files.folder.own_path);
         recover_folder(store);
     }
     return thread_start(store);
@@ -107,15 +119,37 @@ void cache_store_close(struct cache_store *store)
     store_free(store);
 }
 
-void cache_store_clear(struct cache_store *store)
+struct clearing {
+    const struct folder *folder;
+    int error;
+};
+
+static void delete_file(void *context, const struct file_id *id, enum file_kind kind)
 {
+    struct clearing *clearing = context;
+    int error = folder_delete(clearing->folder, id, kind);
+    clearing->error = error ? error : clearing->error;
+}
+
+int cache_store_clear(struct cache_store *store)
+{
+    struct folder *folder = &store->files.folder;
     pthread_mutex_lock(&store->files.lock);
     staging_discard(store);
+    evict_forget_ghosts(store);
+    struct clearing clearing = {folder, folder_acquire(folder)};
     for (unsigned number = 0; number < FILE_SEGMENTS; number++) {
         if (store->files.segments[number].id.salt)
             evict_segment_now(store, &store->files.segments[number]);
     }
+    /* This finds the files that would not go, and those that the store never took up. */
+    if (!clearing.error)
+        folder_list(folder, delete_file, &clearing);
+    else if (access(folder->path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
+        clearing.error = 0;
     pthread_mutex_unlock(&store->files.lock);
+    thread_wake(store);
+    return clearing.error;
 }
 
 void cache_store_stats(struct cache_store *store, struct cache_stats *out)

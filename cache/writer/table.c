@@ -1,10 +1,20 @@
 #include "cache/writer/table.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* Linux's numbers, which the headers of glibc 2.28 lack. */
+#ifndef F_SEAL_FUTURE_WRITE
+#define F_SEAL_FUTURE_WRITE 0x10
+#endif
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 #define MIN_SLOT_BITS 13
 #define MAX_SLOT_BITS 26
@@ -16,7 +26,8 @@
 uint64_t random_word(void)
 {
     uint64_t word;
-    arc4random_buf(&word, sizeof word);
+    if (TEMP_FAILURE_RETRY(getrandom(&word, sizeof word, 0)) != sizeof word)
+        abort(); /* Equal serials would give one module the results of another. */
     return word | 1;
 }
 

@@ -7,9 +7,12 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 /* How long new records gather while they keep coming. The first after a pause goes at once. */
 #define GATHER_MS 1
 #define IDLE_MS 1000
+#define RESCAN_POLL_MS 50
 /* While the disk refuses, this much stays in memory, to be served from there and written later. */
 #define UNWRITTEN_MAX_BYTES (UINT64_C(4) << 20)
 
@@ -41,8 +44,8 @@ static uint64_t drain_step(struct cache_store *store, bool *stuck)
 }
 
 /* Takes the lock for a step at a time, and stops at what waited when it began, so that a flood
- * holds up nobody else. Returns whether it got anywhere. */
-static bool drain(struct cache_store *store)
+ * holds up nobody else. */
+bool thread_drain(struct cache_store *store)
 {
     uint64_t wanted = store->staging.waiting_bytes;
     uint64_t drained = 0;
@@ -54,9 +57,13 @@ static bool drain(struct cache_store *store)
     return drained;
 }
 
-void cache_store_flush(struct cache_store *store)
+static void rescan_if_due(struct cache_store *store)
 {
-    drain(store);
+    if (store->files.rescan_ns > monotonic_ns())
+        return;
+    pthread_mutex_lock(&store->files.lock);
+    recover_folder(store);
+    pthread_mutex_unlock(&store->files.lock);
 }
 
 /* Keeps a segment's worth of room ahead of need. Returns whether there is more to do. */
@@ -100,12 +107,20 @@ static void save_contents(struct cache_store *store)
     pthread_mutex_unlock(&store->files.lock);
 }
 
+static int sleep_ms(const struct cache_store *store, bool holds_memory)
+{
+    if (store->files.rescan_ns != NEVER)
+        return RESCAN_POLL_MS;
+    return holds_memory || store->staging.waiting_bytes ? IDLE_MS : -1;
+}
+
 static void *run(void *context)
 {
     struct cache_store *store = context;
     bool holds_memory = false;
     while (!store->stopping) {
-        bool wrote = drain(store);
+        bool wrote = thread_drain(store);
+        rescan_if_due(store);
         bool evicting = evict_ahead(store);
         holds_memory |= wrote;
         if (wrote || evicting) {
@@ -118,20 +133,19 @@ static void *run(void *context)
 
         /* Whatever is put after this is announced. What came just before is drained here. */
         store->sleeping = true;
-        if (drain(store)) {
+        if (thread_drain(store)) {
             holds_memory = true;
-        } else if (wait_for_news(store,
-                                 holds_memory || store->staging.waiting_bytes ? IDLE_MS : -1)) {
+        } else if (wait_for_news(store, sleep_ms(store, holds_memory))) {
             pthread_mutex_lock(&store->files.lock);
             staging_trim(store);
             pthread_mutex_unlock(&store->files.lock);
-            holds_memory = false;
+            holds_memory = remains_tend(store);
         } else {
             holds_memory |= !store->sleeping;
         }
         store->sleeping = false;
     }
-    drain(store);
+    thread_drain(store);
     save_contents(store);
     return NULL;
 }

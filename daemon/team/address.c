@@ -87,7 +87,8 @@ static const char *parse_switch(const char *text, bool *out)
                : "read-only takes no value, or true or false";
 }
 
-static const char *parse_parameter(struct team_address *address, const char *name, const char *value)
+static const char *parse_parameter(struct team_address *address, const char *name,
+                                   const char *value)
 {
     if (strcasecmp(name, "db") == 0)
         return parse_database(address, value);

@@ -151,8 +151,10 @@ static bool is_too_long(const struct link *link)
 {
     const redisReader *reader = link->context->reader;
     size_t held_bytes = reader->len - reader->pos;
-    size_t claimed_bytes = link->reply_type == '$' ? strtoull(reader->buf + reader->pos, NULL, 10) : 0;
-    return claimed_bytes > link->events->max_string_bytes || held_bytes > claimed_bytes + LINE_BYTES;
+    size_t claimed_bytes =
+        link->reply_type == '$' ? strtoull(reader->buf + reader->pos, NULL, 10) : 0;
+    return claimed_bytes > link->events->max_string_bytes ||
+           held_bytes > claimed_bytes + LINE_BYTES;
 }
 
 /* An event may end the connection, and a new one never starts before this returns. */

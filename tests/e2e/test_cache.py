@@ -50,6 +50,7 @@ def test_a_client_leaves_the_cache_of_a_killed_daemon(daemon, tmp_path):
         warm_up(client, 20)
         daemon.kill()
         for segment in daemon.cache_dir.glob("*.seg"):
+            segment.chmod(0o600)
             os.truncate(segment, 0)
         daemon.start()
         assert client.round().compiled == 20
@@ -116,6 +117,7 @@ def test_readers_are_right_while_the_writer_evicts_and_is_killed(start_daemon, t
 
 
 def flip(path, generator):
+    path.chmod(0o600)
     with open(path, "r+b") as file:
         offset = generator.randrange(path.stat().st_size)
         byte = os.pread(file.fileno(), 1, offset)[0]
@@ -123,6 +125,7 @@ def flip(path, generator):
 
 
 def cut(path, generator):
+    path.chmod(0o600)
     os.truncate(path, generator.randrange(path.stat().st_size))
 
 
@@ -151,6 +154,7 @@ def test_damage_under_a_running_daemon_reaches_no_warm_client(daemon, tmp_path):
         warm_up(client, 20)
         [segment] = daemon.cache_dir.glob("*.seg")
         size = segment.stat().st_size
+        segment.chmod(0o600)
         with open(segment, "r+b") as file:
             file.seek(12000)  # In the first result, whose checksum the client has just seen pass.
             file.write(b"damage")
@@ -194,9 +198,69 @@ def test_the_socket_serves_where_the_index_cannot_be_shared(start_daemon, tmp_pa
         assert client.round().cached == 20
 
 
-def test_a_second_daemon_on_the_folder_is_refused(daemon, sandbox):
-    done = daemon.run(program("shaderd"), "--socket", sandbox / "second", status=1)
-    assert f"another daemon is using the cache in {daemon.cache_dir}" in done.stderr
+def as_a_plain_user(*command):
+    """Root may write to any file, unless it gives that right up."""
+    if os.geteuid() != 0:
+        return command
+    return find_tool("setpriv"), "--bounding-set=-dac_override", *command
+
+
+@pytest.mark.parametrize("flags", ["-a", "-af"])
+def test_copying_a_backup_over_a_live_cache_harms_no_client(daemon, tmp_path, flags):
+    modules = numbered_modules(tmp_path, 40, 8192)
+    ask(daemon, modules[:5])
+    daemon.restart()
+    run("cp", "-a", daemon.cache_dir, tmp_path / "backup")
+    with CheckingClient(daemon, modules) as client:
+        warm_up(client, 40)
+        [segment] = daemon.cache_dir.glob("*.seg")
+        with open(segment, "rb") as mapped:
+            before = mapped.read()
+            copied = run(*as_a_plain_user("cp", flags, f"{tmp_path}/backup/.", daemon.cache_dir),
+                         status=None)
+            assert (copied.returncode == 0) == (flags == "-af")
+            assert os.fstat(mapped.fileno()).st_size == len(before)
+        warm_up(client, 40)
+
+
+def test_files_of_an_earlier_release_are_protected_and_still_appended_to(daemon, tmp_path):
+    modules = numbered_modules(tmp_path, 2)
+    ask(daemon, modules[:1])
+    daemon.stop()
+    for path in daemon.cache_dir.iterdir():
+        path.chmod(0o600)
+    assert ask(daemon.start(), modules).compiled == 1
+    daemon.stop()
+    assert [path.stat().st_mode & 0o777 for path in daemon.cache_dir.iterdir()] == [0o400] * 2
+
+
+def test_restored_files_are_used_counted_and_cleared(start_daemon, tmp_path):
+    modules = numbered_modules(tmp_path, 600, 4096)
+    donor, daemon = start_daemon("--cache-size", "16M"), start_daemon("--cache-size", "2M")
+    ask(donor, modules[:20])
+    donor.stop()
+    run("cp", "-a", f"{donor.cache_dir}/.", daemon.cache_dir)
+    wait_until(lambda: daemon.stats()["entries"] == 20, "the files to be read")
+    assert ask(daemon, modules[:20]).compiled == 0
+
+    ask(donor.start(), modules)
+    donor.stop()
+    assert disk_bytes(donor.cache_dir) > 4 << 20
+    run("cp", "-af", f"{donor.cache_dir}/.", daemon.cache_dir)
+    wait_until(lambda: disk_bytes(daemon.cache_dir) <= 2 << 20, "the limit to hold again")
+
+    run("cp", "-af", f"{donor.cache_dir}/.", daemon.cache_dir)
+    daemon.ctl("clear")
+    assert list(daemon.cache_dir.iterdir()) == []
+
+
+def test_a_folder_that_is_swapped_for_its_backup_is_the_one_cleared(daemon, tmp_path):
+    ask(daemon, numbered_modules(tmp_path, 5))
+    daemon.restart()
+    daemon.cache_dir.rename(daemon.folder / "old")
+    shutil.copytree(daemon.folder / "old", daemon.cache_dir)
+    daemon.ctl("clear")
+    assert list(daemon.cache_dir.iterdir()) == []
 
 
 SMALL_DISK = """
@@ -232,4 +296,4 @@ def test_a_disk_that_is_really_full_and_then_read_only(sandbox, tmp_path):
         Origins(*map(int, line.split())) for line in done.stdout.splitlines())
     assert (full.compiled, full_again.compiled, read_only_again.compiled) == (90, 0, 0)
     assert read_only.mapped >= 9 and read_only.compiled > 0
-    assert done.stderr.count("No space left") == done.stderr.count("Read-only file system") == 1
+    assert done.stderr.count("No space left") == done.stderr.count("(Read-only file system)") == 1

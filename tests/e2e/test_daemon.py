@@ -69,8 +69,6 @@ def test_a_socket_path_is_neither_cut_nor_taken_from_another_file(sandbox):
 def test_a_second_daemon_is_refused_and_the_first_goes_on(daemon):
     same_socket = shaderd("--socket", daemon.socket, status=1).stderr
     assert f"already listening on {daemon.socket}" in same_socket
-    same_cache = shaderd("--cache-dir", daemon.cache_dir, status=1).stderr
-    assert f"another daemon is using the cache in {daemon.cache_dir}" in same_cache
     assert stats(daemon)["pid"] == daemon.pid
 
 

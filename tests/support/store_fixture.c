@@ -1,11 +1,13 @@
 #include "tests/support/store_fixture.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cache/writer/state.h"
 #include "tests/harness/harness.h"
 
 _Atomic unsigned fixture_log_lines;
@@ -76,6 +78,17 @@ struct cache_stats fixture_stats(struct cache_store *store)
     return stats;
 }
 
+void fixture_flush(struct cache_store *store)
+{
+    thread_drain(store);
+}
+
+int fixture_open_to_write(const char *path)
+{
+    chmod(path, 0600);
+    return open(path, O_WRONLY | O_CLOEXEC);
+}
+
 void fixture_fill(struct cache_store *store, uint32_t first, uint32_t count)
 {
     struct sample sample;
@@ -83,7 +96,7 @@ void fixture_fill(struct cache_store *store, uint32_t first, uint32_t count)
         sample_init(&sample, number, 0);
         cache_store_put(store, &sample.query, sample.result, sample.result_bytes);
     }
-    cache_store_flush(store);
+    fixture_flush(store);
 }
 
 static bool check_and_release(const struct sample *sample, struct cache_view *view)
@@ -115,8 +128,10 @@ bool fixture_reader_hits(struct cache_store *store, struct cache_reader *reader,
 {
     struct cache_view view;
     enum cache_lookup outcome = cache_reader_lookup(reader, &sample->query, &view);
-    if ((outcome == CACHE_UNMAPPED || outcome == CACHE_DETACHED) && store &&
-        fixture_attach(store, reader))
+    /* The first grant lacks the segments if this reader's old ones took too much space. */
+    for (int grants = 0; grants < 2 && (outcome == CACHE_UNMAPPED || outcome == CACHE_DETACHED) &&
+                         store && fixture_attach(store, reader);
+         grants++)
         outcome = cache_reader_lookup(reader, &sample->query, &view);
     return outcome == CACHE_HIT && check_and_release(sample, &view);
 }

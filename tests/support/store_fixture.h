@@ -8,6 +8,12 @@
 
 #define SAMPLE_MAX_BYTES 8192
 
+#define assert_soon(condition)                                                                     \
+    for (unsigned waited_ms = 0; !(condition); waited_ms++) {                                      \
+        assert_true(waited_ms < 30000);                                                            \
+        usleep(1000);                                                                              \
+    }
+
 /* Everything in it follows from its number and variant. Sizes vary, and average 3 kB. */
 struct sample {
     struct cache_query query;
@@ -27,6 +33,12 @@ extern _Atomic unsigned fixture_log_lines;
 struct cache_store_config fixture_config(const char *directory, uint64_t limit_bytes);
 struct cache_store *fixture_open(const char *directory, uint64_t limit_bytes);
 struct cache_stats fixture_stats(struct cache_store *store);
+
+/* Waits until everything put so far is in the files. */
+void fixture_flush(struct cache_store *store);
+
+/* Opens a file of the store to damage it, whatever its mode. */
+int fixture_open_to_write(const char *path);
 
 /* Puts variant 0 of `count` samples from `first` on, and waits for the disk. */
 void fixture_fill(struct cache_store *store, uint32_t first, uint32_t count);

@@ -22,12 +22,6 @@
 /* Few enough for one segment. */
 #define COUNT 6
 
-#define assert_soon(condition)                                                                     \
-    for (unsigned waited_ms = 0; !(condition); waited_ms++) {                                      \
-        assert_true(waited_ms < 30000);                                                            \
-        usleep(1000);                                                                              \
-    }
-
 struct saved_file {
     char *path;
     struct file contents;
@@ -56,8 +50,15 @@ static void restore(const struct saved_file *file)
 static void flip(const struct saved_file *file, size_t offset)
 {
     unsigned char byte = ((unsigned char *)file->contents.words)[offset] ^ 1 << offset % 8;
-    int descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
+    int descriptor = fixture_open_to_write(file->path);
     assert_int_equal(pwrite(descriptor, &byte, 1, (off_t)offset), 1);
+    close(descriptor);
+}
+
+static void cut(const struct saved_file *file, size_t size_bytes)
+{
+    int descriptor = fixture_open_to_write(file->path);
+    assert_int_equal(ftruncate(descriptor, (off_t)size_bytes), 0);
     close(descriptor);
 }
 
@@ -169,7 +170,7 @@ static void a_cut_costs_only_what_follows_it(void **state)
         const size_t cuts[] = {record ? extent.start : 0, extent.start + 30, extent.data_end - 1};
         for (size_t i = 0; i < COUNT_OF(cuts); i++) {
             reset();
-            assert_int_equal(truncate(segment.path, (off_t)cuts[i]), 0);
+            cut(&segment, cuts[i]);
             open_store();
             assert_true(fixture_log_lines > 0);
             expect_entries(record / 2);
@@ -188,7 +189,7 @@ static void a_damaged_table_of_contents_costs_nothing(void **state)
     for (size_t offset = 0; offset < contents.contents.size_bytes; offset += 9) {
         reset();
         if (offset % 2)
-            assert_int_equal(truncate(contents.path, (off_t)offset), 0);
+            cut(&contents, offset);
         else
             flip(&contents, offset);
         open_store();
@@ -280,7 +281,7 @@ static void a_cut_under_a_running_store_raises_no_signal(void **state)
     config.catch_bus_errors = true;
     assert_int_equal(cache_store_open(&config, &store), 0);
     assert_int_equal(fixture_count_hits(store, reader, 0, COUNT), COUNT);
-    assert_int_equal(truncate(segment.path, (off_t)extent_of(2).start), 0);
+    cut(&segment, extent_of(2).start);
     assert_int_equal(fixture_count_hits(store, NULL, 0, COUNT), 1);
     assert_soon(fixture_stats(store).entries == 1);
     expect_entries(1);

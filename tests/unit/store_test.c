@@ -115,7 +115,7 @@ static void a_source_is_stored_once_for_its_variants(void **state)
         sample.result_bytes = 16;
         put(&sample);
     }
-    cache_store_flush(store);
+    fixture_flush(store);
     assert_int_equal(fixture_stats(store).entries, 100);
     assert_in_range(disk_bytes(), 1, 2000 + 100 * 128 + 4096);
 }
@@ -136,7 +136,7 @@ static void modules_and_options_forced_to_one_key_get_their_own_results(void **s
         assert_false(fixture_store_hits(store, &sample));
         assert_false(fixture_reader_hits(store, reader, &sample));
         put(&sample);
-        cache_store_flush(store);
+        fixture_flush(store);
     }
     reopen(LIMIT_BYTES);
     for (uint32_t i = 0; i < 6; i++) {
@@ -213,7 +213,7 @@ static void an_entry_larger_than_a_segment_is_kept_up_to_a_quarter_of_the_limit(
         size_t size_bytes = LIMIT_BYTES / 4 - (number % 3 ? 1000 : 0);
         sample_init(&sample, number, 0);
         cache_store_put(store, &sample.query, large, size_bytes);
-        cache_store_flush(store);
+        fixture_flush(store);
         assert_in_range(disk_bytes(), 0, LIMIT_BYTES);
         assert_int_equal(cache_store_lookup(store, &sample.query, &view), number % 3 != 0);
         if (number % 3) {
@@ -261,11 +261,11 @@ static void fill_the_protected_queue(void)
     scan(10000, 2 * CAPACITY);
 }
 
-/* Asks for a set that probation alone cannot hold, and stores what misses. Returns the hits. */
-static uint32_t ask_for_large_set(void)
+/* Stores what misses. Returns the hits. */
+static uint32_t ask_for(uint32_t first, uint32_t count)
 {
     uint32_t hits = 0;
-    for (uint32_t number = 1000; number < 1000 + CAPACITY / 2; number++) {
+    for (uint32_t number = first; number < first + count; number++) {
         if (fixture_count_hits(store, NULL, number, 1))
             hits++;
         else
@@ -274,13 +274,35 @@ static uint32_t ask_for_large_set(void)
     return hits;
 }
 
+/* A set that probation alone cannot hold. */
+static uint32_t ask_for_large_set(void)
+{
+    return ask_for(1000, CAPACITY / 2);
+}
+
 static void a_large_set_that_keeps_coming_back_gets_in(void **state)
 {
     (void)state;
     fill_the_protected_queue();
-    for (int round = 0; round < 4; round++)
+    for (int round = 0; round < 7; round++)
         ask_for_large_set();
     assert_in_range(ask_for_large_set(), CAPACITY / 2 * 9 / 10, CAPACITY / 2);
+}
+
+static void repeated_scans_leave_the_hot_set_alone(void **state)
+{
+    (void)state;
+    static const struct {
+        uint32_t length, passes;
+    } scans[] = {{CAPACITY * 3 / 4, 3}, {CAPACITY, 3}, {CAPACITY * 3 / 2, 6}};
+    uint32_t hot = CAPACITY / 3;
+    fixture_fill(store, 0, hot);
+    assert_int_equal(fixture_count_hits(store, NULL, 0, hot), hot);
+    for (uint32_t i = 0; i < COUNT_OF(scans); i++) {
+        for (uint32_t pass = 0; pass < scans[i].passes; pass++)
+            ask_for(10000 * (i + 1), scans[i].length);
+    }
+    assert_int_equal(fixture_count_hits(store, NULL, 0, hot), hot);
 }
 
 static void protection_lapses(void **state)
@@ -315,7 +337,7 @@ static void views_outlive_eviction_clearing_the_store_and_the_reader(void **stat
     sample_init(&sample, 0, 0);
     put(&sample);
     assert_true(cache_store_lookup(store, &sample.query, &views[0]));
-    cache_store_flush(store);
+    fixture_flush(store);
     assert_true(fixture_attach(store, reader));
     assert_int_equal(cache_reader_lookup(reader, &sample.query, &views[1]), CACHE_HIT);
 
@@ -385,13 +407,26 @@ static void a_reader_sees_the_store_close(void **state)
     assert_int_equal(cache_reader_lookup(reader, &sample.query, &view), CACHE_DETACHED);
 }
 
-static void a_second_store_and_a_bad_limit_are_refused(void **state)
+static void a_second_store_stays_in_memory_until_the_folder_is_free(void **state)
+{
+    (void)state;
+    fixture_fill(store, 0, 10);
+    uint64_t before = disk_bytes();
+    struct cache_store *first = store;
+    store = fixture_open(FOLDER, LIMIT_BYTES);
+    fixture_fill(store, 10, 10);
+    assert_int_equal(fixture_count_hits(store, NULL, 0, 20), 10);
+    assert_int_equal(disk_bytes(), before);
+
+    cache_store_close(first);
+    assert_soon(fixture_count_hits(store, reader, 0, 20) == 20);
+}
+
+static void a_bad_limit_is_refused(void **state)
 {
     (void)state;
     struct cache_store *second;
-    struct cache_store_config config = fixture_config(FOLDER, LIMIT_BYTES);
-    assert_int_equal(cache_store_open(&config, &second), EBUSY);
-    config.limit_bytes = CACHE_MIN_BYTES - 1;
+    struct cache_store_config config = fixture_config(FOLDER, CACHE_MIN_BYTES - 1);
     assert_int_equal(cache_store_open(&config, &second), EINVAL);
 }
 
@@ -447,6 +482,7 @@ int main(void)
         TEST(what_is_hot_survives_a_scan_and_a_restart),
         TEST(what_was_hot_gives_way_to_what_is),
         TEST(a_large_set_that_keeps_coming_back_gets_in),
+        TEST(repeated_scans_leave_the_hot_set_alone),
         TEST(protection_lapses),
         TEST(a_late_variant_keeps_its_source),
         TEST(views_outlive_eviction_clearing_the_store_and_the_reader),
@@ -454,7 +490,8 @@ int main(void)
         TEST(a_grant_gives_no_way_to_write_the_index_or_a_segment),
         TEST(a_grant_of_another_layout_is_refused),
         TEST(a_reader_sees_the_store_close),
-        TEST(a_second_store_and_a_bad_limit_are_refused),
+        TEST(a_second_store_stays_in_memory_until_the_folder_is_free),
+        TEST(a_bad_limit_is_refused),
         TEST(compilers_forced_to_one_key_get_their_own_results),
         TEST(only_its_own_files_are_deleted),
     };

@@ -32,7 +32,7 @@ static void *put_samples(void *context)
         cache_store_put(store, &sample.query, sample.result, sample.result_bytes);
         lost_entries += !fixture_store_hits(store, &sample);
         if (i % 32 == 0) {
-            cache_store_flush(store);
+            fixture_flush(store);
             mapped_hits += fixture_reader_hits(NULL, reader, &sample);
         }
     }
@@ -58,7 +58,9 @@ static bool count_entry(void *count, const struct cache_query *entry, bool new_s
     (void)new_source;
     struct cache_query query = *entry;
     cache_query_set_keys(&query, 0, hash_bytes(entry->source, entry->source_bytes));
-    *(unsigned *)count += cache_store_contains(store, &query);
+    struct cache_view view = {0};
+    *(unsigned *)count += cache_store_lookup(store, &query, &view);
+    cache_view_release(&view);
     return true;
 }
 
