@@ -42,6 +42,9 @@ uint64_t clock_now_ns(void);
 /* The time that this thread has run. Reading it takes a system call. */
 uint64_t clock_processor_ns(void);
 
+/* Reads memory as its user would, so that a time includes bringing it to the processor. */
+void read_every_byte(const void *data, size_t size_bytes);
+
 /* Instructions from the first OpFunction on, without line information. */
 size_t spirv_function_instructions(const uint32_t *words, size_t word_count);
 

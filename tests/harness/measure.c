@@ -34,3 +34,19 @@ size_t spirv_function_instructions(const uint32_t *words, size_t word_count)
     }
     return count;
 }
+
+void read_every_byte(const void *data, size_t size_bytes)
+{
+    typedef uint64_t block __attribute__((vector_size(16), aligned(1), may_alias));
+    const block *blocks = data;
+    block even = {0}, odd = {0};
+    size_t count = size_bytes / sizeof(block) & ~(size_t)1;
+    for (size_t i = 0; i < count; i += 2) {
+        even += blocks[i];
+        odd += blocks[i + 1];
+    }
+    uint64_t sum = even[0] + even[1] + odd[0] + odd[1];
+    for (size_t i = count * sizeof(block); i < size_bytes; i++)
+        sum += ((const unsigned char *)data)[i];
+    __asm__ volatile("" : : "r"(sum));
+}

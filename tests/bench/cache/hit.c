@@ -82,6 +82,7 @@ static struct way {
     const char *name;
     void (*get)(const shaderd_request *request);
     void (*before_pass)(void);
+    bool reads;
     double best_ns;
 } ways[] = {
     {"hash", .get = hash_only},
@@ -91,18 +92,25 @@ static struct way {
     {"memcached", .get = memcached_get},
     {"handle", .get = handle_get},
     {"mapped_first", mapped_get, .before_pass = revoke_trust},
+    {"mapped_read", mapped_get, .reads = true},
+    {"socket_read", socket_get, .reads = true},
+    {"lmdb_read", lmdb_get, .reads = true},
+    {"memcached_read", memcached_get, .reads = true},
+    {"handle_read", handle_get, .reads = true},
 };
 
 static void run_pass(struct way *way, struct workload modules)
 {
     if (way->before_pass)
         way->before_pass();
+    reads_results = way->reads;
     uint64_t start_ns = clock_now_ns();
     for (size_t i = 0; i < modules.count; i++)
         way->get(&modules.requests[i]);
     double mean_ns = (double)(clock_now_ns() - start_ns) / (double)modules.count;
     if (way->best_ns == 0 || mean_ns < way->best_ns)
         way->best_ns = mean_ns;
+    reads_results = false;
 }
 
 static void measure_hits(void)

@@ -114,6 +114,8 @@ void lmdb_get(const shaderd_request *request)
     MDB_val value;
     check_lmdb(mdb_txn_renew(transaction));
     check_lmdb(mdb_get(transaction, database, &(MDB_val){sizeof key, &key}, &value));
+    if (reads_results)
+        read_every_byte(value.mv_data, value.mv_size);
     mdb_txn_reset(transaction);
 }
 
@@ -132,4 +134,6 @@ void memcached_get(const shaderd_request *request)
     char *end;
     size_t value_bytes = strtoul(reply + strlen("VALUE  0 ") + strlen(key.text), &end, 10);
     receive(size_bytes, (size_t)(end - reply) + value_bytes + strlen("\r\n\r\nEND\r\n"));
+    if (reads_results)
+        read_every_byte(end + strlen("\r\n"), value_bytes);
 }

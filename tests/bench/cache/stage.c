@@ -126,11 +126,15 @@ shaderd_client *client_open(const char *daemon_name, uint32_t flags)
     return client;
 }
 
+bool reads_results;
+
 shaderd_origin compile_or_exit(shaderd_client *client, const shaderd_request *request)
 {
     shaderd_result result;
     if (shaderd_compile(client, request, &result) != SHADERD_OK)
         errx(1, "%s", result.message);
+    if (reads_results)
+        read_every_byte(result.data, result.size_bytes);
     shaderd_origin origin = result.origin;
     shaderd_result_release(&result);
     return origin;

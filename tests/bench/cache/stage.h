@@ -35,6 +35,9 @@ int socket_connect(const char *path);
 
 shaderd_client *client_open(const char *daemon_name, uint32_t flags);
 
+/* Whether compile_or_exit() and the peers' gets also read what they find. */
+extern bool reads_results;
+
 /* Compiles, and returns where the result came from. */
 shaderd_origin compile_or_exit(shaderd_client *client, const shaderd_request *request);
 

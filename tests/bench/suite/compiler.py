@@ -20,8 +20,7 @@ def translate(bench):
     theirs, ir = column(bench.mesa), ours(bench.modules)
     spirv = column(ours(bench.modules, "--emit", "spirv"))
     for name, modules in by_size(bench.modules):
-        yield paired(f"SPIR-V to IR, {name}", modules, column(ir), MESA, theirs, goal=10,
-                     chart=f"Translate, {name} shaders, against Mesa")
+        yield paired(f"SPIR-V to IR, {name}", modules, column(ir), MESA, theirs, goal=10)
         yield paired(f"SPIR-V to SPIR-V, {name}", modules, spirv, MESA, theirs, goal=4)
     yield Row("Serialized IR, all modules", sum(each.output_bytes for each in ir.values()),
               "the SPIR-V", sum(each.input_bytes for each in ir.values()), 2, cost=True, unit=size)
@@ -37,9 +36,8 @@ def _job_memory(output, timings):
                "20x its input + 1 MB", allowance(worst), 1, cost=True, unit=size)
 
 
-def _optimized_rows(name, modules, mine, theirs, **options):
-    yield paired(f"-O, {name}", modules, column(mine), SPIRV_OPT, column(theirs), goal=100,
-                 **options)
+def _optimized_rows(name, modules, mine, theirs):
+    yield paired(f"-O, {name}", modules, column(mine), SPIRV_OPT, column(theirs), goal=100)
     yield paired(f"Instructions left, {name}", modules, column(mine, "instructions"), SPIRV_OPT,
                  column(theirs, "instructions"), goal=1, cost=True, unit=_count)
     yield paired(f"Bytes left, {name}", modules, column(mine, "output_bytes"), SPIRV_OPT,
@@ -50,8 +48,7 @@ def optimize(bench):
     """Optimizing, in process"""
     theirs, mine = bench.spirv_opt, ours(bench.modules, *OPTIMIZED)
     for name, modules in by_size(bench.modules):
-        yield from _optimized_rows(name, modules, mine, theirs,
-                                   chart=f"Optimize, {name} shaders, against spirv-opt")
+        yield from _optimized_rows(name, modules, mine, theirs)
     worst = min(theirs, key=lambda path: theirs[path].ns / mine[path].ns)
     yield Row("-O, the module with the least lead", mine[worst].ns, SPIRV_OPT, theirs[worst].ns, 1)
     yield _job_memory("-O", mine)

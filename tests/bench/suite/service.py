@@ -5,9 +5,6 @@ from tests.bench.suite.bench import MESA, by_size, figures
 from tests.bench.suite.rows import Row, size
 from tests.support import program
 
-HITS = {"mapped": "Mapped hit", "mapped_first": "Mapped hit, a process's first on an entry",
-        "handle": "Mapped hit by handle", "socket": "Hit over the socket"}
-
 
 def _load(scenario, count, modules, **options):
     return figures(program("bench/load"), scenario, count, *modules, **options)
@@ -26,8 +23,7 @@ def daemon(bench):
     cold = _load("cold", 15, accepted)
     yield Row(f"Whole corpus, cold, client to cache and back ({len(accepted):,})",
               cold["cold_best_ns"], f"{MESA}, in process",
-              sum(timing.ns for timing in bench.mesa.values()), 5,
-              chart="Cold daemon, whole corpus, against Mesa")
+              sum(timing.ns for timing in bench.mesa.values()), 5)
     yield Row("Memory when idle after that, beyond the mapped cache", cold["idle_memory_bytes"],
               "the limit", 8e6, 1, cost=True, unit=size)
     if large := dict(by_size(bench.modules)).get("large"):
@@ -50,16 +46,19 @@ def _hit(bench, *options):
 
 
 def cache(bench):
-    """Cache hits, hashing included; the mean for a module"""
+    """Warm hits, with hashing and reading the result; the mean for a module"""
     for name, _ in by_size(bench.modules):
         found, small = _hit(bench, f"--{name}"), name == "small"
-        for key, measure in HITS.items():
-            goal = {"mapped": 50, "socket": 1.25}.get(key, 0) * small
-            yield Row(f"{measure}, {name}", found[key], "memcached", found["memcached"], goal,
-                      cost=key == "socket",
-                      chart="Cache hit, small shaders, against memcached" * (goal == 50))
-        for key, peer in ("lmdb", "LMDB, unchecked"), ("hash", "the hash alone"):
-            yield Row(f"Mapped hit, {name}", found["mapped"], peer, found[key], cost=True)
+        mapped, memcached, lmdb = (found[f"{way}_read"] for way in ("mapped", "memcached", "lmdb"))
+        yield Row(f"Mapped hit, {name}", mapped, "memcached", memcached,
+                  chart="Cache hit, small shaders, against memcached" * small)
+        yield Row(f"Mapped hit, {name}", mapped, "LMDB, unchecked", lmdb, 1 * small,
+                  chart="Cache hit, small shaders, against LMDB" * small)
+        yield Row(f"Mapped hit by handle, {name}", found["handle_read"], "LMDB, unchecked", lmdb)
+        yield Row(f"Hit over the socket, {name}", found["socket_read"], "memcached", memcached,
+                  1.25 * small, cost=True)
+        yield Row(f"Mapped hit, {name}, with neither result read", found["mapped"],
+                  "LMDB, unchecked", found["lmdb"], 1 * small)
 
 
 def scale(bench):
