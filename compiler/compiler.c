@@ -5,17 +5,17 @@
 #include "compiler/ir/intern.h"
 #include "compiler/ir/print.h"
 #include "compiler/ir/serialize.h"
+#include "compiler/ir/step.h"
 #include "compiler/job/run.h"
 #include "compiler/lower/lower.h"
 #include "compiler/opt/capabilities.h"
-#include "compiler/opt/control_flow.h"
-#include "compiler/opt/dead_code.h"
 #include "compiler/opt/duplicates.h"
 #include "compiler/opt/entry.h"
 #include "compiler/opt/negative_indices.h"
+#include "compiler/opt/optimize.h"
+#include "compiler/opt/selected_pointers.h"
 #include "compiler/opt/strip.h"
 #include "compiler/opt/unused.h"
-#include "compiler/opt/walk/rebuild.h"
 #include "compiler/prepared.h"
 #include "compiler/reflect/reflect.h"
 #include "compiler/specialize/specialize.h"
@@ -24,7 +24,6 @@
 struct compiler {
     struct job job;
     struct ir_module module;
-    step_observer *observe;
 };
 
 struct compiler *compiler_create(void)
@@ -62,7 +61,7 @@ size_t compiler_peak_bytes(const struct compiler *compiler)
 
 void compiler_set_observer(struct compiler *compiler, step_observer *observe)
 {
-    compiler->observe = observe;
+    compiler->job.observe = observe;
 }
 
 void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop)
@@ -72,37 +71,14 @@ void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop)
 
 static void end_step(struct compiler *compiler, const char *name)
 {
-    job_end_step(&compiler->job);
-    if (!compiler->observe)
-        return;
-    compiler->observe(&compiler->module, name);
-    arena_reset(&compiler->job.scratch);
+    ir_end_step(&compiler->module, name);
 }
 
-/* Runs rounds of the optimizer while they pay. Only a first round lets inlining grow the code. */
 static void optimize(struct compiler *compiler, const struct options *options)
 {
-    enum { MAX_ROUNDS = 3 };
-    struct ir_module *module = &compiler->module;
-    const unsigned passes = ~options->disabled_passes;
-    bool pays = true;
-    for (unsigned round = 0; pays && round < MAX_ROUNDS; round++) {
-        pays = opt_rebuild(module, passes, !module->optimized);
-        module->optimized = true;
-        end_step(compiler, "rebuild");
-        if (passes & SHADERD_PASS_DEAD_CODE) {
-            opt_dead_code(module, DEAD_CODE_UNUSED);
-            end_step(compiler, "dead-code");
-        }
-        if (passes & SHADERD_PASS_CONTROL_FLOW) {
-            bool left_dead_code = opt_control_flow(module);
-            end_step(compiler, "control-flow");
-            if (left_dead_code && !pays && passes & SHADERD_PASS_DEAD_CODE) {
-                opt_dead_code(module, DEAD_CODE_UNUSED);
-                end_step(compiler, "dead-code");
-            }
-        }
-    }
+    const struct walk_policy policy = {.passes = ~options->disabled_passes,
+                                       .prefers_size = options->flags & SHADERD_OPTIMIZE_SIZE};
+    opt_optimize(&compiler->module, &policy);
 }
 
 /* What does not depend on specialization values. */
@@ -117,7 +93,7 @@ static void run_shared_steps(struct compiler *compiler, const void *bytes, size_
         opt_select_entry(&compiler->module, options->entry_name, options->entry_stage);
         end_step(compiler, "entry");
     }
-    if (options->flags & SHADERD_OPTIMIZE && has_variants &&
+    if (options_optimize(options) && has_variants &&
         compiler->module.inst_count >= MIN_INSTS_TO_OPTIMIZE_AHEAD) {
         optimize(compiler, options);
         ir_compact(&compiler->module);
@@ -205,13 +181,17 @@ static void run_variant_steps(struct compiler *compiler, const struct options *o
         has_new_constants = opt_specialize(&compiler->module, options);
         end_step(compiler, "specialize");
     }
-    if (options->flags & SHADERD_OPTIMIZE && (has_new_constants || !compiler->module.optimized))
+    if (options_optimize(options) && (has_new_constants || !compiler->module.optimized))
         optimize(compiler, options);
     else if (!options_optimize(options) && options->flags & OPT_DROP_FLAGS && has_new_constants)
         remove_dead_branches(compiler);
-    if (has_new_constants || options->flags & SHADERD_OPTIMIZE) {
+    if (has_new_constants || options_optimize(options)) {
         opt_hide_negative_indices(&compiler->module);
         end_step(compiler, "negative indices");
+    }
+    if (compiler->module.optimized) {
+        opt_localize_selected_pointers(&compiler->module);
+        end_step(compiler, "selected pointers");
     }
     trim(compiler, options->flags);
     lower(compiler, options->flags);
@@ -234,7 +214,9 @@ struct invocation {
 static shaderd_status run(void (*steps)(void *), struct invocation call)
 {
     *call.out = (struct compile_output){.message = call.compiler->job.message};
-    return job_run(&call.compiler->job, steps, &call);
+    shaderd_status status = job_run(&call.compiler->job, steps, &call);
+    call.out->give_ups = call.compiler->job.give_ups;
+    return status;
 }
 
 static void run_all_steps(void *context)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "compiler/job/give_up.h"
 #include "compiler/options.h"
 #include "shaderd_compiler.h"
 
@@ -22,6 +23,7 @@ struct compile_output {
     const void *data; /* Aligned to 8 bytes. */
     size_t size_bytes;
     const char *message; /* Why the compile failed: printable ASCII on one line. */
+    struct give_ups give_ups;
 };
 
 /* Both return NULL when out of memory. The first uses malloc(). */
@@ -41,7 +43,8 @@ typedef void step_observer(struct ir_module *module, const char *step);
 void compiler_set_observer(struct compiler *compiler, step_observer *observe);
 
 /* Runs the IR validator after every step, for tests. A complaint about the module as it was read
- * fails the compile with SHADERD_INVALID_MODULE; a later one prints the IR and aborts. */
+ * fails the compile with SHADERD_INVALID_MODULE; a later one prints the IR and aborts, and so does
+ * a failed assertion. */
 void compiler_set_validation(struct compiler *compiler, bool enabled);
 
 /* Once *stop is true, which any thread may make it, a compile soon ends with SHADERD_CANCELLED.

@@ -1,12 +1,13 @@
 #include "compiler/prepared.h"
 
 /* The flags that the shared steps of the pipeline look at. */
-enum { SHARED_FLAGS = SHADERD_OPTIMIZE };
+enum { SHARED_FLAGS = SHADERD_OPTIMIZE | SHADERD_OPTIMIZE_SIZE };
 
 /* One allocation: this, then the module's three arrays and the entry point's name. */
 struct prepared_module {
     struct ir_module module;
     struct options options;
+    struct give_ups give_ups; /* They count for each variant. */
     size_t size_bytes;
     shaderd_allocator allocator;
 };
@@ -31,7 +32,8 @@ struct prepared_module *prepared_module_create(const struct ir_module *module,
     if (!prepared)
         job_fail(module->job, SHADERD_OUT_OF_MEMORY, "out of memory");
 
-    *prepared = (struct prepared_module){*module, *options, size_bytes, *allocator};
+    *prepared =
+        (struct prepared_module){*module, *options, module->job->give_ups, size_bytes, *allocator};
     char *end = (char *)(prepared + 1);
     prepared->module.insts = append(&end, module->insts, inst_bytes);
     prepared->module.nodes = append(&end, module->nodes, node_bytes);
@@ -48,6 +50,7 @@ void prepared_module_restore(const struct prepared_module *prepared, struct job 
     ir_module_init(module, job, saved->inst_count * 5 / 4, saved->operand_count * 5 / 4,
                    saved->node_count * 5 / 4);
     ir_module_inherit(module, saved);
+    job->give_ups = prepared->give_ups;
     module->scattered = saved->scattered;
     module->valid_analyses = saved->valid_analyses & IR_SUCCESSORS;
     module->inst_count = saved->inst_count;

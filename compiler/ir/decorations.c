@@ -62,6 +62,19 @@ void ir_allow_wrapping(struct ir_module *module, ir_ref target)
     ir_decorate_like(module, target, flags);
 }
 
+ir_ref ir_inst_clone_unnamed(struct ir_module *module, ir_ref ref)
+{
+    ir_ref copy = ir_inst_clone(module, ref);
+    struct ir_inst *inst = ir_inst(module, copy);
+    unsigned flags = inst->flags;
+    if (!(flags & IR_DECORATION_FLAGS & ~(IR_RELAXED | IR_NON_UNIFORM))) {
+        inst->decorations = 0;
+        inst->flags &= ~IR_DECORATION_FLAGS;
+        ir_decorate_like(module, copy, flags);
+    }
+    return copy;
+}
+
 void ir_undecorate(struct ir_module *module, ir_ref target, ir_ref decoration)
 {
     unsigned flags = 0;

@@ -71,6 +71,9 @@ void ir_decorate_like(struct ir_module *module, ir_ref target, unsigned flags);
  * RelaxedPrecision and NonUniform. */
 void ir_allow_wrapping(struct ir_module *module, ir_ref target);
 
+/* A copy in no list, for a pass that may make many: a name, which could be long, stays behind. */
+ir_ref ir_inst_clone_unnamed(struct ir_module *module, ir_ref ref);
+
 /* Takes a decoration off a target whose chain is its own, as that of a global is. */
 void ir_undecorate(struct ir_module *module, ir_ref target, ir_ref decoration);
 

@@ -145,7 +145,8 @@ struct ir_module {
 
     /* Some node's instructions are not consecutive, or some were removed. */
     bool scattered;
-    bool optimized; /* The optimizer has had its first round. */
+    bool optimized;          /* The optimizer has had its first round. */
+    uint64_t max_code_words; /* How far it may grow the code, which that round decides. */
 
     unsigned valid_analyses; /* A pass that changes control flow by hand clears this. */
     ir_node_ref *blocks;     /* Every block, in tree order. */
@@ -166,6 +167,7 @@ static inline void ir_module_inherit(struct ir_module *module, const struct ir_m
     module->spirv_version = original->spirv_version;
     module->spirv_generator = original->spirv_generator;
     module->optimized = original->optimized;
+    module->max_code_words = original->max_code_words;
 }
 
 /* Makes room for as many more. */

@@ -94,6 +94,11 @@ void ir_validate_input(struct ir_module *module)
 
 void ir_validate_or_abort(struct ir_module *module, const char *step)
 {
+    if (module->job->failed_assertion) {
+        fprintf(stderr, "an assertion failed in step \"%s\": %s\n", step,
+                module->job->failed_assertion);
+        abort();
+    }
     struct ir_verdict verdict = ir_validate(module);
     if (!verdict.complaint_count)
         return;

@@ -8,6 +8,8 @@ void job_begin(struct job *job)
     arena_reset(&job->lasting);
     arena_reset(&job->scratch);
     job->peak_bytes = 0;
+    job->give_ups = (struct give_ups){0};
+    job->failed_assertion = NULL;
     job->out_of_stack = false;
     job->status = SHADERD_OK;
     job->message[0] = '\0';

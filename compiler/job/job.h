@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "compiler/job/arena.h"
+#include "compiler/job/give_up.h"
 #include "shaderd/status.h"
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -18,6 +19,8 @@
 
 enum { JOB_MESSAGE_BYTES = 1024 };
 
+struct ir_module;
+
 struct job {
     struct arena lasting; /* The module and the output. */
     struct arena scratch; /* Emptied after each step of the pipeline. */
@@ -25,6 +28,9 @@ struct job {
     const atomic_bool *stop; /* NULL, or set by another thread to end the compile. */
     uintptr_t stack_limit;   /* No frame that recurses may lie below it. 0: there is ample room. */
     bool out_of_stack;       /* Why it failed, so that it can be run again on a larger one. */
+    void (*observe)(struct ir_module *module, const char *step); /* NULL, or see ir_end_step(). */
+    struct give_ups give_ups;
+    const char *failed_assertion; /* NULL, or the latest behind a GIVE_UP_BUG. */
     shaderd_status status;
     char message[JOB_MESSAGE_BYTES];
     jmp_buf failure;

@@ -5,13 +5,12 @@
  * the variable does. Debug instructions keep no code alive. */
 #include "compiler/opt/dead_code.h"
 
-#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
-
 #include "compiler/ir/builder.h"
 #include "compiler/ir/decorations.h"
 #include "compiler/ir/entry_points.h"
 #include "compiler/ir/intern.h"
 #include "compiler/opt/access.h"
+#include "compiler/opt/positions.h"
 
 struct marker {
     struct ir_module *module;
@@ -185,27 +184,6 @@ static void propagate(struct marker *shared)
     }
 }
 
-/* Debug instructions that hold until the next of their kind. */
-enum position_kind { POSITION_LINE, POSITION_DEBUG_LINE, POSITION_SCOPE, NO_POSITION };
-
-static enum position_kind position_kind(const struct ir_module *module, ir_ref ref)
-{
-    if (ir_has_trait(module, ref, OP_LINE))
-        return POSITION_LINE;
-    if (!(ir_inst(module, ref)->flags & IR_DEBUG_INFO))
-        return NO_POSITION;
-    switch (ir_operand(module, ref, 1)) {
-    case NonSemanticShaderDebugInfo100DebugLine:
-    case NonSemanticShaderDebugInfo100DebugNoLine:
-        return POSITION_DEBUG_LINE;
-    case NonSemanticShaderDebugInfo100DebugScope:
-    case NonSemanticShaderDebugInfo100DebugNoScope:
-        return POSITION_SCOPE;
-    default:
-        return NO_POSITION;
-    }
-}
-
 /* Whether it is there for others' sake, and all that it names has stayed. */
 static bool outlives_marking(const struct marker *marker, ir_ref ref)
 {
@@ -226,7 +204,7 @@ static void sweep_insts(const struct marker *marker, ir_node_ref node)
 {
     struct ir_module *module = marker->module;
     /* A position goes if nothing that does work comes before the next one. */
-    ir_ref unused_positions[NO_POSITION] = {0};
+    ir_ref unused_positions[POSITION_KINDS] = {0};
     bool has_unused = false;
     ir_for_each_inst_safe(module, node, ref) {
         if (marker->live[ref]) {
@@ -237,7 +215,7 @@ static void sweep_insts(const struct marker *marker, ir_node_ref node)
             }
         } else if (!outlives_marking(marker, ref)) {
             ir_inst_remove(module, ref);
-        } else if (position_kind(module, ref) != NO_POSITION) {
+        } else if (position_kind(module, ref) != POSITION_KINDS) {
             ir_ref *unused = &unused_positions[position_kind(module, ref)];
             if (*unused)
                 ir_inst_remove(module, *unused);
@@ -246,7 +224,7 @@ static void sweep_insts(const struct marker *marker, ir_node_ref node)
         }
     }
     bool branches = ir_node(module, node)->kind == IR_BLOCK && ir_node(module, node)->next;
-    for (unsigned kind = 0; has_unused && !branches && kind < NO_POSITION; kind++)
+    for (unsigned kind = 0; has_unused && !branches && kind < POSITION_KINDS; kind++)
         if (unused_positions[kind])
             ir_inst_remove(module, unused_positions[kind]);
 }

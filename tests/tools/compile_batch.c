@@ -1,4 +1,5 @@
-/* Compiles many modules in process with the IR validator on. Prints a line for each that fails. */
+/* Compiles many modules in process with the IR validator on. Prints a line for each that fails,
+ * or in which the optimizer gives up on a function. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct batch {
     const char *out_dir;
     bool prepared;
     bool unchecked;
+    bool may_give_up;
 };
 
 static void report(void *context, size_t index, const char *problem)
@@ -52,6 +54,21 @@ static void save(const struct batch *batch, const char *name, const struct compi
     free(path);
 }
 
+/* NULL if there is nothing to say. */
+static const char *describe_give_ups(const struct give_ups *give_ups)
+{
+    static const char *const texts[GIVE_UP_REASON_COUNT] = {
+        [GIVE_UP_BUDGET] = "the optimizer gave up: budget",
+        [GIVE_UP_NESTING] = "the optimizer gave up: nesting",
+        [GIVE_UP_INVALID_INPUT] = "the optimizer gave up: invalid input",
+        [GIVE_UP_BUG] = "the optimizer gave up: bug",
+    };
+    for (size_t reason = GIVE_UP_REASON_COUNT; reason-- > 0;)
+        if (give_ups->counts[reason])
+            return texts[reason];
+    return NULL;
+}
+
 static bool compile_input(void *context, size_t index)
 {
     struct batch *batch = context;
@@ -59,12 +76,15 @@ static bool compile_input(void *context, size_t index)
     struct file module = file_read(input->path);
     struct compile_output out;
     bool compiled = compile(batch, module, &out) == SHADERD_OK;
-    if (!compiled)
-        report(batch, index, out.message);
-    else if (batch->out_dir)
+    if (compiled && batch->out_dir)
         save(batch, input->name, &out);
+    const char *problem = !compiled            ? out.message
+                          : batch->may_give_up ? NULL
+                                               : describe_give_ups(&out.give_ups);
+    if (problem)
+        report(batch, index, problem);
     free(module.words);
-    return compiled;
+    return !problem;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -78,6 +98,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         batch->prepared = true;
     else if (key == 'u')
         batch->unchecked = true;
+    else if (key == 'g')
+        batch->may_give_up = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -89,6 +111,7 @@ int main(int argc, char **argv)
         {"out-dir", 'd', "DIR", 0, "Write each result below DIR", 0},
         {"prepared", 'p', NULL, 0, "Compile by way of a prepared module", 0},
         {"unchecked", 'u', NULL, 0, "Leave the IR validator off", 0},
+        {"may-give-up", 'g', NULL, 0, "Let the optimizer give up on functions", 0},
         {0},
     };
     static const struct argp_child children[] = {{.argp = &compile_argp}, {0}};

@@ -1,52 +1,62 @@
 /* Copies loops. Every slot that the loop may write gets a phi before the body is seen; one that
  * turns out to keep its value becomes a copy of it. */
 #include "compiler/ir/decorations.h"
-#include "compiler/ir/types.h"
-#include "compiler/opt/walk/rebuild.h"
+#include "compiler/opt/walk/walker.h"
 
-/* Leaves the slot and its phi on the stack. */
-static void add_header_phi(struct rebuilder *rebuilder, uint32_t index)
+static void add_header_phi(struct walker *walker, slot_ref slot)
 {
-    struct ir_module *module = rebuilder->module;
-    struct slot slot = rebuilder->slots.items[index];
-    if (ir_inst(module, slot.value)->node == rebuilder->builder.cursor.node)
+    struct ir_module *module = walker->module;
+    struct slots *slots = &walker->slots;
+    if (ir_inst(module, slots_get(slots, slot)->value)->node == emitter_block(&walker->emitter))
         return;
-    ir_ref initial = slot_read(rebuilder, index);
-    ir_ref phi = ir_build(&rebuilder->builder, OpPhi, slot.type, IR_OPERANDS(initial, initial));
-    if (unlikely(slot.flags))
-        ir_decorate_like(module, phi, slot.flags);
-    slot_write(rebuilder, index, phi);
-    stack_push(rebuilder, index);
-    stack_push(rebuilder, phi);
+    budget_spend(&walker->budget, INST_WORDS);
+    ir_ref initial = slots_read(slots, slot);
+    ir_ref phi = ir_build(&walker->emitter.builder, OpPhi, slots_get(slots, slot)->type,
+                          IR_OPERANDS(initial, initial));
+    slots_decorate(slots, slot, phi);
+    slots_write(slots, slot, phi);
+    *vector_push(module->job, &walker->at.open_phis) = (struct open_phi){slot, phi};
 }
 
-static void add_variable_phis(struct rebuilder *rebuilder, const struct variable *variable)
+static void add_variable_phis(struct walker *walker, const struct variable *variable)
 {
-    uint32_t value = rebuilder->values[variable->inst];
-    if (!(value & PLACE_TAG))
+    if (!copies_is_place(&walker->copies, variable->inst))
         return;
-    const struct place *place = &rebuilder->places.items[value - PLACE_TAG];
-    uint32_t count = ssa_slot_count(rebuilder, place);
-    rebuild_spend(rebuilder, count);
-    if (place->slot + count > rebuilder->slots.count)
-        rebuild_give_up(rebuilder);
+    slot_ref first;
+    uint32_t count =
+        places_slots(&walker->places, copies_place(&walker->copies, variable->inst), &first);
+    budget_spend(&walker->budget, count);
+    if (first + count > slots_end(&walker->slots))
+        budget_give_up(&walker->budget, GIVE_UP_INVALID_INPUT);
     for (uint32_t i = 0; i < count; i++)
-        add_header_phi(rebuilder, place->slot + i);
+        add_header_phi(walker, first + i);
 }
 
-static void add_header_phis(struct rebuilder *rebuilder, ir_node_ref source)
+static void add_private_phis(struct walker *walker, struct span calls)
 {
-    const struct ir_module *module = rebuilder->module;
-    const struct survey *survey = &rebuilder->survey;
+    const struct survey *survey = &walker->survey;
+    uint64_t writes = 0;
+    for (uint32_t i = calls.first; i < calls.end; i++)
+        writes |= survey->functions.items[survey->calls.items[i].callee].private_writes;
+    budget_spend(&walker->budget, calls.end - calls.first + (writes ? survey->private_end : 0));
+    for (; writes; writes &= writes - 1)
+        for (uint32_t i = (uint32_t)__builtin_ctzll(writes); i < survey->private_end; i += 64)
+            add_variable_phis(walker, &survey->variables.items[i]);
+}
+
+static void add_header_phis(struct walker *walker, ir_node_ref source)
+{
+    const struct ir_module *module = walker->module;
+    const struct survey *survey = &walker->survey;
     const struct variable *variables = survey->variables.items;
-    const struct construct_facts *facts = &survey->constructs[source];
+    const struct node_facts *facts = &survey->nodes[source];
 
     ir_node_ref header = ir_node(module, source)->lists[IR_BODY].first;
-    uint32_t slot = rebuilder->phi_slots[header];
+    slot_ref slot = copies_first_phi_slot(&walker->copies, header);
     ir_for_each_phi(module, header, phi)
-        add_header_phi(rebuilder, slot++);
+        add_header_phi(walker, slot++);
 
-    rebuild_spend(rebuilder, facts->size);
+    budget_spend(&walker->budget, facts->writes.end - facts->writes.first);
     for (uint32_t i = facts->writes.first; i < facts->writes.end; i++) {
         struct variable_write write = survey->writes.items[i];
         const struct variable *variable = &variables[write.variable];
@@ -54,94 +64,103 @@ static void add_header_phis(struct rebuilder *rebuilder, ir_node_ref source)
             variable->opening_store && variable->opening_write >= facts->writes.first;
         if (!begins_inside &&
             (!write.parameter || variables[write.parameter].flags & VARIABLE_REWRITTEN))
-            add_variable_phis(rebuilder, variable);
+            add_variable_phis(walker, variable);
     }
-
-    uint64_t private_writes = 0;
-    for (uint32_t i = facts->calls.first; !rebuilder->function->under_call && i < facts->calls.end;
-         i++)
-        private_writes |= survey->functions.items[survey->calls.items[i].callee].private_writes;
-    for (; private_writes; private_writes &= private_writes - 1)
-        for (uint32_t i = (uint32_t)__builtin_ctzll(private_writes); i < survey->private_end;
-             i += 64)
-            add_variable_phis(rebuilder, &variables[i]);
+    if (!walker->at.function->under_call)
+        add_private_phis(walker, facts->calls);
 }
 
-static void replace_trivial_phi(struct rebuilder *rebuilder, uint32_t slot, ir_ref phi,
+/* The one value that a header's phi stands for, or 0. */
+static ir_ref only_value(const struct ir_module *module, ir_ref phi)
+{
+    ir_ref initial = ir_operand(module, phi, 0), next = ir_operand(module, phi, 1);
+    if (next == phi || next == initial)
+        return initial;
+    const struct ir_node *home = ir_node(module, ir_inst(module, next)->node);
+    bool is_from_before =
+        home->kind != IR_BLOCK ||
+        home->block.order < ir_node(module, ir_inst(module, phi)->node)->block.order;
+    return ir_op(module, initial) == OpUndef && is_from_before ? next : 0;
+}
+
+static void replace_trivial_phi(struct walker *walker, struct open_phi open,
                                 struct ir_builder *after_phis)
 {
-    struct ir_module *module = rebuilder->module;
-    ir_ref initial = ir_operand(module, phi, 0), next = ir_operand(module, phi, 1);
-    if (next != phi && next != initial)
+    struct ir_module *module = walker->module;
+    ir_ref value = only_value(module, open.phi);
+    if (!value)
         return;
-    ir_inst(module, phi)->op = OpCopyObject;
-    ir_inst_resize(module, phi, 1);
-    ir_move(after_phis, phi);
-    slot_write(rebuilder, slot, initial);
-    rebuilder->another_round_pays |= ir_has_trait(module, initial, OP_CONSTANT);
+    ir_inst(module, open.phi)->op = OpCopyObject;
+    ir_inst_resize(module, open.phi, 1)[0] = value;
+    ir_move(after_phis, open.phi);
+    slots_write(&walker->slots, open.slot, value);
+    /* Its users inside the loop could not see through it. */
+    walker->findings.another_round_pays |=
+        ir_has_trait(module, value, OP_CONSTANT) ||
+        type_facts_of(&walker->types, slots_get(&walker->slots, open.slot)->type).has_handle;
 }
 
 /* Whether the list just copied ends in a break that is always taken. */
-static bool always_breaks(const struct rebuilder *rebuilder)
+static bool always_breaks(const struct walker *walker)
 {
-    const struct ir_module *module = rebuilder->module;
-    return ir_if_always_jumps(module, ir_node(module, rebuilder->builder.cursor.node)->previous);
+    const struct ir_module *module = walker->module;
+    return ir_if_always_jumps(module, ir_node(module, emitter_block(&walker->emitter))->previous);
 }
 
-static void rebuild_continue_list(struct rebuilder *rebuilder, ir_node_ref source,
-                                  const struct target *target, size_t first_phi, size_t phis_end)
+static void walk_continue_list(struct walker *walker, ir_node_ref source,
+                               const struct target *target, size_t first_phi)
 {
-    struct ir_module *module = rebuilder->module;
-    if (target->next_iteration->edge_count == 0)
-        return;
-    ir_push_continuing(&rebuilder->builder, target->construct);
-    struct scope outer = scope_open(rebuilder);
-    join_resolve(rebuilder, target->next_iteration);
-    rebuilder->continue_depth++;
-    if (!rebuild_list(rebuilder, source, IR_CONTINUING))
-        rebuild_give_up(rebuilder);
-    rebuilder->continue_depth--;
+    struct ir_module *module = walker->module;
+    ir_push_continuing(&walker->emitter.builder, target->construct);
+    struct scope outer = scope_open(&walker->slots, NULL);
+    join_resolve(&walker->slots, target->next_iteration);
+    walker->jumps.continue_depth++;
+    bool repeats = walk_list(walker, source, IR_CONTINUING) && !always_breaks(walker);
+    walker->jumps.continue_depth--;
 
-    for (size_t i = first_phi; i < phis_end && !always_breaks(rebuilder); i += 2) {
-        ir_ref value = ir_behind_copies(module, slot_read(rebuilder, rebuilder->stack.items[i]));
-        ir_operands(module, rebuilder->stack.items[i + 1])[1] = value;
+    for (size_t i = first_phi; repeats && i < walker->at.open_phis.count; i++) {
+        struct open_phi open = walker->at.open_phis.items[i];
+        ir_ref value = ir_behind_copies(module, slots_read(&walker->slots, open.slot));
+        ir_operands(module, open.phi)[1] = value;
     }
-    scope_close(rebuilder, outer);
+    scope_close(&walker->slots, outer);
 }
 
-bool rebuild_loop(struct rebuilder *rebuilder, ir_node_ref source)
+static bool keep_loop(struct walker *walker, ir_node_ref source)
 {
-    struct ir_module *module = rebuilder->module;
-    const struct ir_node *node = ir_node(module, source);
-    phis_add_slots(rebuilder, node->lists[IR_BODY].first);
-    phis_add_slots(rebuilder, node->lists[IR_CONTINUING].first);
-    phis_leave_block(rebuilder, node->previous);
-    uint32_t trip_count = unroll_plan(rebuilder, source);
-    if (trip_count)
-        return unroll_loop(rebuilder, source, trip_count);
+    struct emitter *emitter = &walker->emitter;
+    ir_node_ref before = emitter_block(emitter);
+    ir_ref header = copies_make(&walker->copies, ir_node(walker->module, source)->first);
+    ir_node_ref loop = ir_push_construct(&emitter->builder, header);
+    emitter_enter_block(emitter, before);
+    memory_barrier(&walker->memory);
+    size_t first_phi = walker->at.open_phis.count;
+    add_header_phis(walker, source);
+    struct ir_builder after_phis = emitter->builder;
 
-    ir_node_ref before = rebuilder->builder.cursor.node;
-    ir_node_ref loop = ir_push_construct(&rebuilder->builder, rebuild_copy(rebuilder, node->first));
-    dominators_enter_block(rebuilder, before);
-    memory_barrier(rebuilder);
-    size_t first_phi = rebuilder->stack.count;
-    add_header_phis(rebuilder, source);
-    size_t phis_end = rebuilder->stack.count;
-    struct ir_builder after_phis = rebuilder->builder;
-
-    struct join exit = join_begin(rebuilder), next_iteration = exit;
+    struct join exit = join_begin(&walker->slots), next_iteration = exit;
     struct target target = {.construct = loop, .exit = &exit, .next_iteration = &next_iteration};
-    rebuilder->targets[source] = &target;
-    breakable_open(rebuilder, &target);
-    struct scope outer = scope_open(rebuilder);
-    if (rebuild_list(rebuilder, source, IR_BODY))
-        rebuild_jump(rebuilder, OpContinue, &target);
-    scope_close(rebuilder, outer);
-    rebuild_continue_list(rebuilder, source, &target, first_phi, phis_end);
+    jumps_aim(&walker->jumps, source, &target);
+    jumps_open_breakable(&walker->jumps, &target);
+    struct scope outer = scope_open(&walker->slots, &next_iteration);
+    if (walk_list(walker, source, IR_BODY))
+        jumps_take(&walker->jumps, OpContinue, &target);
+    scope_close(&walker->slots, outer);
+    if (next_iteration.live_edge_count)
+        walk_continue_list(walker, source, &target, first_phi);
 
-    for (size_t i = first_phi; i < phis_end; i += 2)
-        replace_trivial_phi(rebuilder, rebuilder->stack.items[i], rebuilder->stack.items[i + 1],
-                            &after_phis);
-    rebuilder->stack.count = first_phi;
-    return breakable_close(rebuilder, &target, source);
+    for (size_t i = first_phi; i < walker->at.open_phis.count; i++)
+        replace_trivial_phi(walker, walker->at.open_phis.items[i], &after_phis);
+    walker->at.open_phis.count = first_phi;
+    return jumps_close_breakable(&walker->jumps, &target);
+}
+
+bool walk_loop(struct walker *walker, ir_node_ref source)
+{
+    const struct ir_node *node = ir_node(walker->module, source);
+    copies_add_phi_slots(&walker->copies, node->lists[IR_BODY].first);
+    copies_add_phi_slots(&walker->copies, node->lists[IR_CONTINUING].first);
+    copies_take_edge(&walker->copies, node->previous);
+    uint32_t trip_count = unroll_plan(walker, source);
+    return trip_count ? unroll_loop(walker, source, trip_count) : keep_loop(walker, source);
 }

@@ -1,230 +1,187 @@
-/* SSA construction and dominance for the copy, kept up as it is built.
- *
- * Each list is a scope that logs the old value of every slot it writes. An edge records the slots
- * logged since its construct began; the join compares those across its edges. Closing a scope
- * undoes its log, so the next arm starts from the same values. */
+#include "compiler/opt/walk/slots.h"
+
 #include "compiler/ir/decorations.h"
-#include "compiler/opt/walk/rebuild.h"
+#include "compiler/ir/flow.h"
 
 struct slot_change {
-    uint32_t slot;
+    slot_ref slot;
     ir_ref value;
     uint32_t logged_in;
 };
 
-/* Edges are named by their index plus one. */
 struct edge {
-    uint32_t next;
-    struct span changes;
-    bool is_return;
+    uint32_t previous, next; /* Of its join, as indices plus one. */
+    uint32_t first_change, changes_end;
+    ir_node_ref from;
 };
 
-uint32_t slot_add(struct rebuilder *rebuilder, ir_ref type, unsigned flags)
+static struct ir_module *module_of(const struct slots *slots)
 {
-    *vector_push(rebuilder->module->job, &rebuilder->slots) =
-        (struct slot){.type = type, .flags = flags & (IR_RELAXED | IR_NON_UNIFORM)};
-    return (uint32_t)rebuilder->slots.count - 1;
+    return slots->emitter->builder.module;
 }
 
-void slot_write(struct rebuilder *rebuilder, uint32_t index, ir_ref value)
+static struct edge *edge_at(const struct slots *slots, uint32_t edge)
 {
-    struct slot *slot = &rebuilder->slots.items[index];
-    if (index < rebuilder->scope.slot_count && slot->logged_in != rebuilder->scope.id) {
-        *vector_push(rebuilder->module->job, &rebuilder->log) =
-            (struct slot_change){index, slot->value, slot->logged_in};
-        slot->logged_in = rebuilder->scope.id;
-    }
-    slot->value = value;
+    return &slots->edges.items[edge - 1];
 }
 
-ir_ref slot_read(struct rebuilder *rebuilder, uint32_t index)
+/* Many edges that each see many writes take memory that grows with their product. A vector that has
+ * doubled its way up has taken twice its capacity. */
+static void spend(struct slots *slots, size_t steps)
 {
-    const struct slot *slot = &rebuilder->slots.items[index];
-    return likely(slot->value) ? slot->value : ir_undef(rebuilder->module, slot->type);
+    struct budget *budget = slots->emitter->budget;
+    uint64_t change_words = sizeof(struct slot_change) / sizeof(uint32_t);
+    budget->working_words = 2 * (slots->changes.capacity * change_words + slots->rows.capacity);
+    budget_spend(budget, steps);
 }
 
-struct scope scope_open(struct rebuilder *rebuilder)
+void slots_start_function(struct slots *slots)
 {
-    struct scope outer = rebuilder->scope;
-    rebuilder->scope = (struct scope){++rebuilder->last_scope, (uint32_t)rebuilder->slots.count,
-                                      (uint32_t)rebuilder->log.count};
+    slots->all.count = slots->log.count = slots->changes.count = slots->edges.count = 0;
+    slots->scope = (struct scope){.id = ++slots->last_scope_id};
+}
+
+void slots_log(struct slots *slots, slot_ref ref)
+{
+    struct slot *slot = &slots->all.items[ref];
+    *vector_push(module_of(slots)->job, &slots->log) =
+        (struct slot_change){ref, slot->value, slot->logged_in};
+    slot->logged_in = slots->scope.id;
+}
+
+void slots_decorate(const struct slots *slots, slot_ref ref, ir_ref value)
+{
+    struct ir_module *module = module_of(slots);
+    const struct slot *slot = slots_get(slots, ref);
+    const struct ir_inst *origin = ir_inst(module, slot->origin);
+    if (unlikely(origin->flags & IR_DECORATION_FLAGS))
+        ir_decorate_like(module, value, origin->flags);
+    else if (unlikely(slots->types->legalizes) && slot->origin &&
+             type_facts_of(slots->types, slot->type).has_handle)
+        ir_inst(module, value)->decorations = origin->decorations;
+}
+
+struct scope scope_open(struct slots *slots, struct join *end)
+{
+    struct scope outer = slots->scope;
+    slots->scope =
+        (struct scope){++slots->last_scope_id, slots_end(slots), (uint32_t)slots->log.count, end};
     return outer;
 }
 
-void scope_close(struct rebuilder *rebuilder, struct scope outer)
+void scope_close(struct slots *slots, struct scope outer)
 {
-    for (; rebuilder->log.count > rebuilder->scope.log_count; rebuilder->log.count--) {
-        const struct slot_change *change = vector_last(&rebuilder->log);
-        rebuilder->slots.items[change->slot].value = change->value;
-        rebuilder->slots.items[change->slot].logged_in = change->logged_in;
+    for (; slots->log.count > slots->scope.log_count; slots->log.count--) {
+        const struct slot_change *change = vector_last(&slots->log);
+        slots->all.items[change->slot].value = change->value;
+        slots->all.items[change->slot].logged_in = change->logged_in;
     }
-    rebuilder->slots.count = rebuilder->scope.slot_count;
-    rebuilder->scope = outer;
+    slots_release(slots, slots->scope.slot_count);
+    slots->scope = outer;
 }
 
-void dominators_move_to(struct rebuilder *rebuilder, ir_node_ref block)
+void join_add_edge(struct slots *slots, struct join *join, ir_node_ref from)
 {
-    const struct ir_node *nodes = rebuilder->module->nodes;
-    size_t steps = 0;
-    for (ir_node_ref each = block; !rebuild_dominates(rebuilder, each); steps++) {
-        rebuilder->dominators.items[nodes[each].block.depth] = each;
-        each = nodes[each].block.dominator;
-    }
-    rebuilder->dominators.count = nodes[block].block.depth + 1;
-    rebuild_spend(rebuilder, steps);
-}
-
-void dominators_enter_block(struct rebuilder *rebuilder, ir_node_ref dominator)
-{
-    struct job *job = rebuilder->module->job;
-    if (!rebuilder->dominators.count)
-        *vector_push(job, &rebuilder->dominators) = 0;
-    dominators_move_to(rebuilder, dominator);
-    struct ir_block *block = &ir_node(rebuilder->module, rebuilder->builder.cursor.node)->block;
-    block->dominator = dominator;
-    block->depth = (uint32_t)rebuilder->dominators.count;
-    *vector_push(job, &rebuilder->dominators) = rebuilder->builder.cursor.node;
-}
-
-/* The lowest block that dominates both the cursor and `block`, which may be 0. */
-ir_node_ref dominators_meet(const struct rebuilder *rebuilder, ir_node_ref block)
-{
-    if (!block)
-        return *vector_last(&rebuilder->dominators);
-    while (!rebuild_dominates(rebuilder, block))
-        block = ir_node(rebuilder->module, block)->block.dominator;
-    return block;
-}
-
-struct join join_begin(const struct rebuilder *rebuilder)
-{
-    return (struct join){.slot_count = (uint32_t)rebuilder->slots.count,
-                         .log_count = (uint32_t)rebuilder->log.count};
-}
-
-void join_add_edge(struct rebuilder *rebuilder, struct join *join, bool is_return)
-{
-    struct job *job = rebuilder->module->job;
-    struct span changes = {.first = (uint32_t)rebuilder->changes.count};
-    rebuild_spend(rebuilder, rebuilder->log.count - join->log_count);
-    for (size_t i = join->log_count; i < rebuilder->log.count; i++) {
-        uint32_t slot = rebuilder->log.items[i].slot;
+    struct job *job = module_of(slots)->job;
+    uint32_t first_change = (uint32_t)slots->changes.count;
+    spend(slots, slots->log.count - join->log_count);
+    for (size_t i = join->log_count; from && i < slots->log.count; i++) {
+        slot_ref slot = slots->log.items[i].slot;
         if (slot < join->slot_count)
-            *vector_push(job, &rebuilder->changes) =
-                (struct slot_change){.slot = slot, .value = rebuilder->slots.items[slot].value};
+            *vector_push(job, &slots->changes) =
+                (struct slot_change){.slot = slot, .value = slots->all.items[slot].value};
     }
-    changes.end = (uint32_t)rebuilder->changes.count;
 
-    *vector_push(job, &rebuilder->edges) = (struct edge){0, changes, is_return};
-    uint32_t edge = (uint32_t)rebuilder->edges.count;
-    *(join->last_edge ? &rebuilder->edges.items[join->last_edge - 1].next : &join->first_edge) =
-        edge;
+    *vector_push(job, &slots->edges) =
+        (struct edge){join->last_edge, 0, first_change, (uint32_t)slots->changes.count, from};
+    uint32_t edge = (uint32_t)slots->edges.count;
+    *(join->last_edge ? &edge_at(slots, join->last_edge)->next : &join->first_edge) = edge;
     join->last_edge = edge;
     join->edge_count++;
-    join->dominator = dominators_meet(rebuilder, join->dominator);
+    join->live_edge_count += from != 0;
 }
 
-/* Operands of 0 are undefined. */
-static ir_ref build_phi(struct rebuilder *rebuilder, ir_ref type, unsigned flags, uint32_t *values,
-                        uint32_t count)
+/* Latest first, so that a long chain of breaks is climbed once and not once for each. */
+static ir_node_ref find_dominator(const struct slots *slots, const struct join *join)
 {
-    struct ir_module *module = rebuilder->module;
+    ir_node_ref dominator = 0;
+    for (uint32_t each = join->last_edge; each; each = edge_at(slots, each)->previous) {
+        ir_node_ref from = edge_at(slots, each)->from;
+        if (from)
+            dominator = dominator ? ir_common_dominator(module_of(slots), dominator, from) : from;
+    }
+    return dominator;
+}
+
+/* Gives each slot that some edge changed a row: the slot, then its value on each edge. */
+static void gather_rows(struct slots *slots, const struct join *join)
+{
+    struct job *job = module_of(slots)->job;
+    uint32_t column = 0;
+    slots->rows.count = 0;
+    for (uint32_t each = join->first_edge; each; each = edge_at(slots, each)->next, column++) {
+        const struct edge *edge = edge_at(slots, each);
+        for (uint32_t i = edge->first_change; i < edge->changes_end; i++) {
+            struct slot_change change = slots->changes.items[i];
+            struct slot *slot = &slots->all.items[change.slot];
+            if (!slot->row) {
+                spend(slots, INST_WORDS + join->edge_count);
+                *vector_push(job, &slots->rows) = change.slot;
+                slot->row = (uint32_t)slots->rows.count;
+                for (uint32_t filled = 0; filled < join->edge_count; filled++)
+                    *vector_push(job, &slots->rows) = slot->value;
+            }
+            slots->rows.items[slot->row + column] = change.value;
+        }
+    }
+}
+
+static ir_ref build_phi(struct slots *slots, slot_ref slot, uint32_t *values, uint32_t count)
+{
+    struct ir_module *module = module_of(slots);
+    ir_ref type = slots_get(slots, slot)->type;
+    budget_spend(slots->emitter->budget, INST_WORDS + count);
     for (uint32_t i = 0; i < count; i++)
         values[i] = values[i] ? values[i] : ir_undef(module, type);
     ir_ref phi = ir_inst_create(module, OpPhi, type, values, count);
-    if (unlikely(flags))
-        ir_decorate_like(module, phi, flags);
-    return numbering_insert_in_block(rebuilder, phi);
+    slots_decorate(slots, slot, phi);
+    return emit_numbered_in_block(slots->emitter, phi);
 }
 
-static ir_ref merge_values(struct rebuilder *rebuilder, const struct slot *slot, uint32_t *values,
-                           uint32_t count)
+static ir_ref merge_values(struct slots *slots, slot_ref slot, uint32_t *values, uint32_t count)
 {
+    const struct ir_module *module = module_of(slots);
     ir_ref only = 0;
     bool differ = false, some_undefined = false;
     for (uint32_t i = 0; i < count; i++) {
-        values[i] = ir_behind_copies(rebuilder->module, values[i]);
-        if (!values[i] || ir_op(rebuilder->module, values[i]) == OpUndef)
+        values[i] = ir_behind_copies(module, values[i]);
+        if (!values[i] || ir_op(module, values[i]) == OpUndef)
             some_undefined = true;
         else if (only && only != values[i])
             differ = true;
         else
             only = values[i];
     }
-    if (!differ && (!some_undefined || rebuild_is_available(rebuilder, only)))
+    if (!differ && (!some_undefined || emitter_can_use(slots->emitter, only)))
         return only;
-    return build_phi(rebuilder, slot->type, slot->flags, values, count);
+    return build_phi(slots, slot, values, count);
 }
 
-/* Leaves on the stack a row for each slot that some edge changed: the slot, then its values. */
-static void gather_rows(struct rebuilder *rebuilder, const struct join *join)
+void join_resolve(struct slots *slots, const struct join *join)
 {
-    uint32_t column = 0;
-    for (uint32_t edge = join->first_edge; edge; edge = rebuilder->edges.items[edge - 1].next) {
-        struct span changes = rebuilder->edges.items[edge - 1].changes;
-        for (uint32_t i = changes.first; i < changes.end; i++) {
-            struct slot_change change = rebuilder->changes.items[i];
-            struct slot *slot = &rebuilder->slots.items[change.slot];
-            if (!slot->row) {
-                rebuild_spend(rebuilder, join->edge_count);
-                stack_push(rebuilder, change.slot);
-                slot->row = (uint32_t)rebuilder->stack.count;
-                for (uint32_t each = 0; each < join->edge_count; each++)
-                    stack_push(rebuilder, slot->value);
-            }
-            rebuilder->stack.items[slot->row + column] = change.value;
-        }
-        column++;
+    walk_assert(slots->emitter->budget, join->live_edge_count > 0);
+    emitter_enter_block(slots->emitter, find_dominator(slots, join));
+    gather_rows(slots, join);
+    for (size_t row = 0; row < slots->rows.count; row += join->edge_count + 1) {
+        slot_ref slot = slots->rows.items[row];
+        slots->all.items[slot].row = 0;
+        slots_write(slots, slot,
+                    merge_values(slots, slot, &slots->rows.items[row + 1], join->edge_count));
     }
-}
 
-void join_resolve(struct rebuilder *rebuilder, const struct join *join)
-{
-    dominators_enter_block(rebuilder, join->dominator);
-    size_t first_row = rebuilder->stack.count;
-    gather_rows(rebuilder, join);
-    for (size_t row = first_row; row < rebuilder->stack.count; row += join->edge_count + 1) {
-        uint32_t *words = &rebuilder->stack.items[row];
-        struct slot *slot = &rebuilder->slots.items[words[0]];
-        slot->row = 0;
-        slot_write(rebuilder, words[0], merge_values(rebuilder, slot, words + 1, join->edge_count));
+    bool owns_newest_edges = slots->edges.count - (join->first_edge - 1) == join->edge_count;
+    if (owns_newest_edges) {
+        slots->changes.count = edge_at(slots, join->first_edge)->first_change;
+        slots->edges.count = join->first_edge - 1;
     }
-    rebuilder->stack.count = first_row;
-}
-
-/* A phi that is `value` but on the edges of inlined returns, where nothing will read it. */
-ir_ref join_partial_phi(struct rebuilder *rebuilder, const struct join *join, ir_ref value)
-{
-    size_t first = rebuilder->stack.count;
-    rebuild_spend(rebuilder, join->edge_count);
-    for (uint32_t edge = join->first_edge; edge; edge = rebuilder->edges.items[edge - 1].next)
-        stack_push(rebuilder, rebuilder->edges.items[edge - 1].is_return ? 0 : value);
-    rebuilder->stack.count = first;
-    const struct ir_inst *inst = ir_inst(rebuilder->module, value);
-    return build_phi(rebuilder, inst->type, inst->flags, &rebuilder->stack.items[first],
-                     join->edge_count);
-}
-
-void phis_add_slots(struct rebuilder *rebuilder, ir_node_ref source_block)
-{
-    const struct ir_module *module = rebuilder->module;
-    rebuilder->phi_slots[source_block] = (uint32_t)rebuilder->slots.count;
-    ir_for_each_phi(module, source_block, phi)
-        slot_add(rebuilder, ir_type_of(module, phi), ir_inst(module, phi)->flags);
-}
-
-void phis_write_slots(struct rebuilder *rebuilder, ir_node_ref source_block, uint32_t edge_index)
-{
-    const struct ir_module *module = rebuilder->module;
-    uint32_t count = 0;
-    ir_for_each_phi(module, source_block, phi)
-        slot_write(rebuilder, rebuilder->phi_slots[source_block] + count++,
-                   rebuild_value(rebuilder, ir_operand(module, phi, edge_index)));
-    rebuild_spend(rebuilder, count);
-}
-
-void phis_leave_block(struct rebuilder *rebuilder, ir_node_ref source_block)
-{
-    const struct ir_block *block = &ir_node(rebuilder->module, source_block)->block;
-    phis_write_slots(rebuilder, block->successor, block->edge_index);
 }

@@ -1,15 +1,17 @@
 #include "compiler/opt/walk/survey.h"
 
+#include "compiler/ir/decorations.h"
 #include "compiler/ir/entry_points.h"
 #include "compiler/opt/access.h"
+#include "compiler/opt/walk/debug_info.h"
 #include "shaderd/compile.h"
 
 struct surveyor {
     struct survey *survey;
     struct ir_module *module;
     uint32_t function;
-    uint32_t size;
-    uint32_t depth, last_serial, continue_depth;
+    uint64_t size;
+    uint32_t depth, last_serial, continue_depth, breakable_depth;
     VECTOR(ir_ref) pointer_phis;             /* Their operands may come later. */
     uint32_t open_lists[IR_MAX_NESTING + 3]; /* A serial number for each depth. */
 };
@@ -17,6 +19,23 @@ struct surveyor {
 static struct function_facts *current_function(const struct surveyor *surveyor)
 {
     return &surveyor->survey->functions.items[surveyor->function];
+}
+
+/* Each copy of an instruction is written out with its names and decorations. */
+static always_inline uint64_t size_of(const struct ir_module *module, ir_ref ref)
+{
+    uint64_t size = 0;
+    do
+        size += INST_WORDS + ir_operand_count(module, ref);
+    while (unlikely(ref = ir_inst(module, ref)->decorations));
+    return size;
+}
+
+/* Ends a node that began when the function had the size `start`. */
+static void note_size(struct surveyor *surveyor, ir_node_ref node, uint64_t start)
+{
+    uint64_t size = surveyor->size - start;
+    surveyor->survey->nodes[node].size = size < INT32_MAX ? (uint32_t)size : INT32_MAX;
 }
 
 static void add_variable(struct survey *survey, ir_ref ref, uint32_t flags, uint32_t function)
@@ -113,11 +132,15 @@ static void note_derived_pointer(struct surveyor *surveyor, ir_ref ref)
     if (!variable->inst)
         return;
     surveyor->survey->owners[ref] = (uint32_t)(variable - surveyor->survey->variables.items);
-    for (uint32_t i = 1; ir_op(module, ref) != OpCopyObject && i < ir_operand_count(module, ref);
-         i++)
-        variable->flags |= ir_has_trait(module, ir_operand(module, ref, i), OP_CONSTANT)
-                               ? VARIABLE_INDEXED
-                               : VARIABLE_INDEXED | VARIABLE_INDEXED_DYNAMICALLY;
+    uint32_t count = ir_op(module, ref) == OpCopyObject ? 1 : ir_operand_count(module, ref);
+    for (uint32_t i = 1; i < count; i++) {
+        variable->flags |= VARIABLE_INDEXED;
+        if (ir_has_trait(module, ir_operand(module, ref, i), OP_CONSTANT))
+            continue;
+        variable->flags |= VARIABLE_INDEXED_DYNAMICALLY;
+        if (i == 1 && ir_operand(module, ref, 0) == variable->inst)
+            variable->flags |= VARIABLE_PICKED_DYNAMICALLY;
+    }
 }
 
 static uint32_t note_callee(struct surveyor *surveyor, ir_ref function)
@@ -143,6 +166,22 @@ static void note_unknown(struct surveyor *surveyor, ir_ref ref)
     note_escapes(surveyor, ref, 0);
 }
 
+/* On a parameter these decorations hold for every access through it, and inlining would lose them.
+ */
+static bool has_qualifiers_of(const struct ir_module *module, ir_ref argument, ir_ref parameter)
+{
+    if (likely(!(ir_inst(module, parameter)->flags & IR_VOLATILE)))
+        return true;
+    if (ir_op(module, argument) == OpLoad &&
+        ir_pointer_storage(module, ir_type_of(module, argument)) == SpvStorageClassMax)
+        argument = ir_operand(module, argument, 0); /* An image, passed by value. */
+    ir_ref root = pointer_root(module, argument);
+    return (!ir_find_decoration(module, parameter, SpvDecorationVolatile) ||
+            ir_find_decoration(module, root, SpvDecorationVolatile)) &&
+           (!ir_find_decoration(module, parameter, SpvDecorationCoherent) ||
+            ir_find_decoration(module, root, SpvDecorationCoherent));
+}
+
 static void note_call(struct surveyor *surveyor, ir_ref call)
 {
     const struct ir_module *module = surveyor->module;
@@ -159,8 +198,12 @@ static void note_call(struct surveyor *surveyor, ir_ref call)
         note_escapes(surveyor, call, 1);
         return;
     }
-    for (uint32_t i = 0; i < callee->parameter_count; i++)
-        add_write(survey, touch(surveyor, operands[i + 1]), callee->first_parameter + i);
+    for (uint32_t i = 0; i < callee->parameter_count; i++) {
+        uint32_t parameter = callee->first_parameter + i;
+        add_write(survey, touch(surveyor, operands[i + 1]), parameter);
+        callee->qualifies_arguments |=
+            !has_qualifiers_of(module, operands[i + 1], survey->variables.items[parameter].inst);
+    }
 }
 
 static void note_jump(struct surveyor *surveyor, ir_ref jump)
@@ -168,26 +211,38 @@ static void note_jump(struct surveyor *surveyor, ir_ref jump)
     const struct ir_module *module = surveyor->module;
     unsigned op = ir_op(module, jump);
     if (op == OpBreak || op == OpContinue) {
-        struct construct_facts *facts =
-            &surveyor->survey->constructs[ir_jump_construct(module, jump)];
+        struct node_facts *facts = &surveyor->survey->nodes[ir_jump_construct(module, jump)];
         facts->jump_count++;
-        facts->last_jump = jump;
+        if (op == OpContinue && !facts->first_continue)
+            facts->first_continue = jump;
         return;
     }
     struct function_facts *function = current_function(surveyor);
-    function->has_dead_end |= op_traits[op] & OP_ENDS_INVOCATION || op == OpUnreachable;
-    function->returns_early |= (op == OpReturn || op == OpReturnValue) && surveyor->depth > 1;
+    if (op == OpReturn || op == OpReturnValue) {
+        function->returns_early |= surveyor->depth > 1;
+        function->returns_from_breakable |= surveyor->breakable_depth > 0;
+    } else if (op != OpUnreachable) {
+        function->ends_invocation = true;
+    }
     note_escapes(surveyor, jump, 0);
+}
+
+static void note_debug_info(struct surveyor *surveyor, ir_ref ref)
+{
+    ir_ref subject = debug_info_declared(surveyor->module, ref);
+    struct variable *variable = survey_variable_of(surveyor->survey, subject);
+    if (subject && variable->inst == subject)
+        variable->debug_declare = ref;
 }
 
 static void survey_block(struct surveyor *surveyor, ir_node_ref block)
 {
     const struct ir_module *module = surveyor->module;
-    uint32_t size = 1;
+    uint64_t start = surveyor->size, size = NODE_WORDS;
     ir_for_each_inst(module, block, ref) {
         const struct ir_inst *inst = ir_inst(module, ref);
         unsigned traits = op_traits[inst->op];
-        size++;
+        size += size_of(module, ref);
         if (inst->op == OpLoad || inst->op == OpStore) {
             if (inst->op == OpStore)
                 note_store(surveyor, ref);
@@ -211,19 +266,20 @@ static void survey_block(struct surveyor *surveyor, ir_node_ref block)
         } else if (traits || inst->flags & IR_GLSL) {
             note_escapes(surveyor, ref, 0);
         } else if (inst->flags & IR_DEBUG_INFO) {
-            debug_info_survey(surveyor->survey, ref);
+            note_debug_info(surveyor, ref);
         } else {
             note_unknown(surveyor, ref);
         }
     }
     surveyor->size += size;
+    note_size(surveyor, block, start);
 }
 
 static void survey_list(struct surveyor *surveyor, ir_node_ref parent, unsigned side);
 
 static void survey_construct(struct surveyor *surveyor, ir_node_ref node);
 
-/* What a constant rules out is skipped, just where rebuild_if() and rebuild_switch() will skip it,
+/* What a constant rules out is skipped, just where walk_if() and walk_switch() will skip it,
  * so that a variant costs only as much as survives in it. */
 static bool known_choice(const struct surveyor *surveyor, ir_node_ref node, uint64_t *choice)
 {
@@ -238,7 +294,7 @@ static void survey_if(struct surveyor *surveyor, ir_node_ref node)
     bool is_known = known_choice(surveyor, node, &condition);
     unsigned first_side = is_known && !condition;
     survey_list(surveyor, node, first_side);
-    if (!is_known || surveyor->survey->constructs[node].jump_count ||
+    if (!is_known || surveyor->survey->nodes[node].jump_count ||
         ir_node(surveyor->module, node)->side == IR_CONTINUING)
         survey_list(surveyor, node, !first_side);
 }
@@ -253,7 +309,7 @@ static void survey_switch(struct surveyor *surveyor, ir_node_ref node)
         first = ir_switch_find_case(module, node, selector);
         for (ir_node_ref each = first; each; each = ir_case_fallen_to(module, each)) {
             survey_construct(surveyor, last = each);
-            is_decided &= !surveyor->survey->constructs[each].jump_count;
+            is_decided &= !surveyor->survey->nodes[each].jump_count;
         }
         if (is_decided)
             return;
@@ -266,29 +322,43 @@ static void survey_switch(struct surveyor *surveyor, ir_node_ref node)
     }
 }
 
+static void survey_loop(struct surveyor *surveyor, ir_node_ref node)
+{
+    survey_list(surveyor, node, IR_BODY);
+    surveyor->continue_depth++;
+    survey_list(surveyor, node, IR_CONTINUING);
+    surveyor->continue_depth--;
+    if (surveyor->survey->nodes[node].jump_count > 1 && loop_asks_to_unroll(surveyor->module, node))
+        current_function(surveyor)->unrolls_with_jumps = true;
+}
+
 static void survey_construct(struct surveyor *surveyor, ir_node_ref node)
 {
+    const struct ir_module *module = surveyor->module;
     struct survey *survey = surveyor->survey;
-    struct construct_facts *facts = &survey->constructs[node];
-    unsigned kind = ir_node(surveyor->module, node)->kind;
-    *facts = (struct construct_facts){
-        .writes.first = (uint32_t)survey->writes.count,
-        .calls.first = (uint32_t)survey->calls.count,
-        .size = surveyor->size,
-    };
-    if (kind == IR_IF) {
+    struct node_facts *facts = &survey->nodes[node];
+    unsigned kind = ir_node(module, node)->kind;
+    job_check_stack(module->job);
+    job_check_stop(module->job);
+    *facts = (struct node_facts){.writes.first = (uint32_t)survey->writes.count,
+                                 .calls.first = (uint32_t)survey->calls.count};
+    uint64_t start = surveyor->size;
+    surveyor->size += NODE_WORDS + size_of(module, ir_node(module, node)->first);
+
+    surveyor->breakable_depth += kind != IR_IF;
+    if (kind == IR_IF)
         survey_if(surveyor, node);
-    } else if (kind == IR_SWITCH) {
+    else if (kind == IR_LOOP)
+        survey_loop(surveyor, node);
+    else if (kind == IR_SWITCH)
         survey_switch(surveyor, node);
-    } else {
+    else
         survey_list(surveyor, node, 0);
-        surveyor->continue_depth += kind == IR_LOOP;
-        survey_list(surveyor, node, 1);
-        surveyor->continue_depth -= kind == IR_LOOP;
-    }
+    surveyor->breakable_depth -= kind != IR_IF;
+
     facts->writes.end = (uint32_t)survey->writes.count;
     facts->calls.end = (uint32_t)survey->calls.count;
-    facts->size = surveyor->size - facts->size;
+    note_size(surveyor, node, start);
 }
 
 static void survey_list(struct surveyor *surveyor, ir_node_ref parent, unsigned side)
@@ -328,8 +398,9 @@ static void survey_function(struct surveyor *surveyor)
     ir_for_each_inst(surveyor->module, node, ref) {
         if (ir_has_trait(surveyor->module, ref, OP_VARIABLE))
             add_declared_variable(surveyor, ref, 0);
-        surveyor->size++;
+        surveyor->size += size_of(surveyor->module, ref);
     }
+    note_size(surveyor, node, 0);
     survey_list(surveyor, node, IR_BODY);
     for (size_t i = 0; i < surveyor->pointer_phis.count; i++)
         note_escapes(surveyor, surveyor->pointer_phis.items[i], 0);
@@ -386,7 +457,7 @@ void survey_module(struct survey *survey, struct ir_module *module, unsigned pas
         .module = module,
         .passes = passes,
         .owners = job_scratch_zeroed(job, module->inst_count * sizeof *survey->owners),
-        .constructs = job_scratch(job, module->node_count * sizeof *survey->constructs),
+        .nodes = job_scratch(job, module->node_count * sizeof *survey->nodes),
     };
     *vector_push(job, &survey->variables) = (struct variable){.flags = VARIABLE_TOUCHED};
     *vector_push(job, &survey->functions) = (struct function_facts){0};

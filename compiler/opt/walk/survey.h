@@ -15,7 +15,8 @@ enum variable_flag {
 
     VARIABLE_TOUCHED = 1 << 4,
     VARIABLE_PRIVATE = 1 << 5,
-    VARIABLE_PROMOTED = 1 << 6, /* The decision: it becomes SSA values. */
+    VARIABLE_PICKED_DYNAMICALLY = 1 << 6, /* Even its first index is not always constant. */
+    VARIABLE_PROMOTED = 1 << 7,           /* The decision: it becomes SSA values. */
 };
 
 /* A Function or Private variable, or a parameter that points to one. */
@@ -50,12 +51,19 @@ struct function_facts {
     ir_node_ref node;
     uint32_t first_parameter, parameter_count; /* In survey.variables. */
     struct span writes, calls, private_uses;
-    uint32_t own_size;   /* In instructions. */
+    uint64_t own_size;   /* Sizes are in words of IR: see budget.h. */
     uint32_t call_count; /* Of the calls to it. */
     bool is_entry;
     bool stays_callable; /* Something other than a call names it. */
     bool returns_early;
-    bool has_dead_end; /* It ends the invocation, or has an OpUnreachable. */
+    bool returns_from_breakable; /* From inside a loop or a switch. */
+    bool unrolls_with_jumps;     /* A loop that asks to be unrolled has more jumps than one. */
+    bool ends_invocation;
+    bool qualifies_arguments; /* A parameter is Volatile or Coherent, and an argument is not. */
+
+    /* Set by crossings_find(). */
+    struct span crossings;
+    bool keeps_its_edges; /* Some value could not cross a new one. */
 
     /* Set by plan_inlining(). */
     bool inlined;            /* Into every caller. */
@@ -66,12 +74,11 @@ struct function_facts {
     uint64_t private_writes; /* Bit i: it may write a private variable of index i modulo 64. */
 };
 
-/* Of an if, a loop, a switch or a case. */
-struct construct_facts {
-    struct span writes, calls; /* Inside a loop. */
-    uint32_t size;             /* Of a loop, in instructions. */
+struct node_facts {
+    uint32_t size;             /* With all that is inside it; of a function, only its header. */
     uint32_t jump_count;       /* Of the breaks and continues that name it. */
-    ir_ref last_jump;
+    ir_ref first_continue;     /* Of a loop. */
+    struct span writes, calls; /* Inside a loop. */
 };
 
 /* Index 0 of `variables` and `functions` is unused, so that it can mean none. */
@@ -81,15 +88,14 @@ struct survey {
     /* By instruction. Of a pointer, the variable that it leads into; of an OpFunction, with
      * SURVEY_FUNCTION added, its facts. */
     uint32_t *owners;
-    struct construct_facts *constructs; /* By node. */
-    VECTOR(struct variable) variables;  /* The private ones come first. */
+    struct node_facts *nodes; /* Not set inside the arms and cases that a constant rules out. */
+    VECTOR(struct variable) variables; /* The private ones come first. */
     uint32_t private_end;
     VECTOR(struct function_facts) functions;
     VECTOR(struct variable_write) writes;
     VECTOR(struct call) calls;
     VECTOR(uint32_t) private_uses;
     uint32_t *callers_first; /* Function indices; set by plan_inlining(). */
-    uint64_t planned_size;   /* Of all functions that remain; set by plan_inlining(). */
     bool any_volatile;       /* Some global is Volatile or Coherent. */
     bool inputs_change;      /* A built-in input may differ from one load to the next. */
 };
@@ -98,8 +104,11 @@ struct survey {
 
 void survey_module(struct survey *survey, struct ir_module *module, unsigned passes);
 
-/* debug_info.c */
-void debug_info_survey(struct survey *survey, ir_ref ref);
+static inline bool loop_asks_to_unroll(const struct ir_module *module, ir_node_ref node)
+{
+    return ir_node(module, node)->kind == IR_LOOP &&
+           ir_operand(module, ir_node(module, node)->first, 0) & SpvLoopControlUnrollMask;
+}
 
 /* NULL if `ref` is no function that was surveyed. */
 static inline struct function_facts *survey_function_of(const struct survey *survey, ir_ref ref)

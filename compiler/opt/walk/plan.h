@@ -1,0 +1,19 @@
+/* The decisions that are taken between the survey and the copy, in this order. They are written
+ * into the survey's facts. */
+#ifndef COMPILER_OPT_WALK_PLAN_H
+#define COMPILER_OPT_WALK_PLAN_H
+
+#include "compiler/opt/walk/survey.h"
+#include "compiler/opt/walk/type_facts.h"
+#include "compiler/opt/walk/walk.h"
+
+/* Which functions are inlined. *size takes that of all the code that then remains. Returns false if
+ * the calls go in a circle. */
+bool plan_inlining(struct survey *survey, struct type_facts *types,
+                   const struct walk_policy *policy, uint64_t *size);
+
+/* Which variables become values. */
+struct walk_findings plan_promotion(struct survey *survey, struct type_facts *types,
+                                    const struct walk_policy *policy);
+
+#endif

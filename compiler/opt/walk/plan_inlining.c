@@ -1,0 +1,129 @@
+/* Each function goes into all its callers or into none. All do while the module stays within its
+ * budget; past that, the largest of those with several callers stay. */
+#include "compiler/opt/walk/budget.h"
+#include "compiler/opt/walk/plan.h"
+#include "shaderd/compile.h"
+
+enum { MAX_CALL_DEPTH = 64 };
+
+/* About what a function and a call take, in words of IR, besides their work. */
+enum { FUNCTION_WORDS = 64, CALL_WORDS = 16, POINTER_ARGUMENT_WORDS = 48 };
+
+struct planner {
+    struct survey *survey;
+    struct type_facts *types;
+    const struct walk_policy *policy;
+};
+
+static bool sort_callers_first(struct survey *survey)
+{
+    struct job *job = survey->module->job;
+    size_t count = survey->functions.count, sorted = 0;
+    uint32_t *waiting = job_scratch(job, count * sizeof *waiting);
+    uint32_t *order = survey->callers_first = job_scratch(job, count * sizeof *order);
+    for (uint32_t i = 1; i < count; i++)
+        if ((waiting[i] = survey->functions.items[i].call_count) == 0)
+            order[sorted++] = i;
+    for (size_t i = 0; i < sorted; i++) {
+        const struct function_facts *caller = &survey->functions.items[order[i]];
+        for (uint32_t each = caller->calls.first; each < caller->calls.end; each++) {
+            struct call call = survey->calls.items[each];
+            survey->functions.items[call.callee].in_continue_list |=
+                call.in_continue_list || caller->in_continue_list;
+            if (--waiting[call.callee] == 0)
+                order[sorted++] = call.callee;
+        }
+    }
+    return sorted == count - 1;
+}
+
+static bool can_inline(const struct planner *planner, const struct function_facts *function)
+{
+    const struct ir_module *module = planner->survey->module;
+    if (!(planner->policy->passes & SHADERD_PASS_INLINE) || function->is_entry ||
+        function->stays_callable || function->qualifies_arguments ||
+        function->depth >= MAX_CALL_DEPTH || !ir_node(module, function->node)->lists[IR_BODY].first)
+        return false;
+    /* A continue construct may call a function that does not return, but not hold its code. */
+    if (function->ends_invocation && function->in_continue_list)
+        return false;
+    if (function->returns_from_breakable && function->keeps_its_edges)
+        return false;
+    ir_ref inst = ir_function_inst(module, function->node);
+    ir_ref result = ir_type_of(module, inst);
+    return !(ir_operand(module, inst, 0) & SpvFunctionControlDontInlineMask) &&
+           (!function->returns_early || ir_op(module, result) == OpTypeVoid ||
+            type_facts_of(planner->types, result).fits_slot);
+}
+
+static bool shrinks_when_inlined(const struct planner *planner,
+                                 const struct function_facts *function)
+{
+    const struct survey *survey = planner->survey;
+    uint64_t call_words = CALL_WORDS;
+    for (uint32_t i = 0; i < function->parameter_count; i++)
+        if (survey->owners[survey->variables.items[function->first_parameter + i].inst])
+            call_words += POINTER_ARGUMENT_WORDS;
+    return function->size * (function->call_count - 1) <=
+           (FUNCTION_WORDS + call_words) * function->call_count;
+}
+
+static bool should_inline(const struct planner *planner, const struct function_facts *function,
+                          uint64_t max_shared_size)
+{
+    if (!can_inline(planner, function))
+        return false;
+    if (function->call_count == 1)
+        return true;
+    const struct walk_policy *policy = planner->policy;
+    return function->size <= max_shared_size &&
+           (!policy->prefers_size || policy->legalizes || shrinks_when_inlined(planner, function));
+}
+
+/* Returns the size of all that remains. */
+static uint64_t plan_up_to(const struct planner *planner, uint64_t max_shared_size)
+{
+    struct survey *survey = planner->survey;
+    uint64_t total = 0;
+    for (size_t i = survey->functions.count - 1; i-- > 0;) {
+        struct function_facts *function = &survey->functions.items[survey->callers_first[i]];
+        function->size = function->own_size;
+        function->depth = 0;
+        for (uint32_t each = function->calls.first; each < function->calls.end; each++) {
+            const struct function_facts *callee =
+                &survey->functions.items[survey->calls.items[each].callee];
+            if (!callee->inlined)
+                continue;
+            function->size += callee->size;
+            function->depth =
+                callee->depth >= function->depth ? callee->depth + 1 : function->depth;
+        }
+        function->inlined = should_inline(planner, function, max_shared_size);
+        total += function->inlined ? 0 : function->size;
+    }
+    return total;
+}
+
+static void note_remaining_calls(struct survey *survey)
+{
+    for (size_t i = 0; i + 1 < survey->functions.count; i++) {
+        struct function_facts *caller = &survey->functions.items[survey->callers_first[i]];
+        caller->under_call |= caller->stays_callable || (caller->call_count && !caller->inlined);
+        for (uint32_t each = caller->calls.first; each < caller->calls.end; each++)
+            survey->functions.items[survey->calls.items[each].callee].under_call |=
+                caller->under_call;
+    }
+}
+
+bool plan_inlining(struct survey *survey, struct type_facts *types,
+                   const struct walk_policy *policy, uint64_t *size)
+{
+    if (!sort_callers_first(survey))
+        return false;
+    const struct planner planner = {survey, types, policy};
+    uint64_t budget = budget_code_limit(survey->module);
+    for (uint64_t limit = budget; (*size = plan_up_to(&planner, limit)) > budget && limit;)
+        limit /= 2;
+    note_remaining_calls(survey);
+    return true;
+}
