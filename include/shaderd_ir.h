@@ -10,17 +10,21 @@
  * shaderd_ir_check() first. A blob holds no pointers, so it may be copied, saved or mapped, and any
  * number of threads may read it.
  *
- * The reference is in three parts:
+ * The reference is in four parts:
  *
  * - shaderd/ir_format.h: the records, and what operations and nodes mean.
  * - shaderd/ir_walk.h: inline accessors for operands, decorations, the tree, edges and dominance.
- * - This file: checking and printing, which are in both libraries and need no daemon.
+ * - shaderd/ir_query.h: types, constants, decorations, classes and effects, uses and source lines.
+ * - This file: checking and printing.
+ *
+ * The calls are in both libshaderd and libshaderd-compiler, and need no daemon.
  *
  * Opcodes, decorations and other enumerants have SPIR-V's numbers: take them from spirv.h. */
 #ifndef SHADERD_IR_H
 #define SHADERD_IR_H
 
 #include "shaderd.h"
+#include "shaderd/ir_query.h"
 #include "shaderd/ir_walk.h"
 
 #ifdef __cplusplus

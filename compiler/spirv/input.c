@@ -1,5 +1,6 @@
 #include "compiler/spirv/input.h"
 
+#include "compiler/spirv/from_ir.h"
 #include "compiler/spirv/spirv.h"
 #include "shaderd/compile.h"
 
@@ -38,10 +39,10 @@ static const struct sign text_signs[] = {
     {"void main", "GLSL or HLSL source text; compile it to SPIR-V first"},
 };
 
-static const char *describe_text(const unsigned char *bytes, size_t size_bytes)
+static const char *describe_text(struct job *job, const unsigned char *bytes, size_t size_bytes)
 {
     /* Dropping zero bytes lets the same signs match in UTF-16. */
-    char text[SAMPLE_BYTES + 1];
+    char *text = job_scratch(job, SAMPLE_BYTES + 1);
     size_t length = 0;
     for (size_t i = 0; i < size_bytes && i < SAMPLE_BYTES; i++) {
         if (bytes[i] && bytes[i] < '\t')
@@ -67,15 +68,13 @@ static bool has_dxil_part(const char *container, size_t size_bytes)
 
 static _Noreturn void refuse_foreign(struct job *job, const void *bytes, size_t size_bytes)
 {
-    const char *description = describe_text(bytes, size_bytes);
+    const char *description = describe_text(job, bytes, size_bytes);
     if (size_bytes >= 4 && memcmp(bytes, "DXBC", 4) == 0)
         description = has_dxil_part(bytes, size_bytes)
                           ? "a DXIL container; compile the source with dxc -spirv instead"
                           : "a DXBC container; compile the source with dxc -spirv instead";
     else if (size_bytes >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0)
         description = "LLVM bitcode, such as DXIL, not SPIR-V";
-    else if (size_bytes >= 4 && memcmp(bytes, "SDIR", 4) == 0)
-        description = "shaderd's serialized IR, not SPIR-V";
     job_fail(job, SHADERD_INVALID_MODULE, "the input is %s",
              description ? description : "not SPIR-V: word 0 is not the magic number 0x07230203");
 }
@@ -99,6 +98,12 @@ const uint32_t *spirv_input_words(struct job *job, const void *bytes, size_t siz
     if (size_bytes > SHADERD_MAX_MODULE_BYTES)
         job_fail(job, SHADERD_LIMIT_EXCEEDED, "the module has %zu bytes, over the limit of 64 MiB",
                  size_bytes);
+
+    if (is_serialized_ir((struct bytes){bytes, size_bytes})) {
+        struct bytes spirv = spirv_from_ir(job, (struct bytes){bytes, size_bytes});
+        bytes = spirv.data;
+        size_bytes = spirv.size;
+    }
 
     const uint32_t magic = SpvMagicNumber, swapped_magic = __builtin_bswap32(SpvMagicNumber);
     size_t magic_bytes = size_bytes < 4 ? size_bytes : 4;

@@ -26,6 +26,7 @@ struct grammar_shape {
 };
 
 extern const struct grammar_shape grammar_shapes[GRAMMAR_OPCODE_LIMIT];
+extern const uint8_t grammar_classes[GRAMMAR_OPCODE_LIMIT]; /* Of shaderd_ir_class. */
 
 enum grammar_kind {
     GRAMMAR_END,

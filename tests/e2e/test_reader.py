@@ -53,7 +53,7 @@ GLSL = "#version 450\r\nvoid main() {}\r\n"
     (b"BC\xc0\xde" + bytes(range(60)), "LLVM bitcode"),
     (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer"),
     (b"__kernel void add(__global int *a) {}", "OpenCL kernel"),
-    (b"SDIR" + bytes(range(60)), "serialized IR"),
+    (b"SDIR" + bytes(range(60)), "the IR has another format version"),
     (b"some notes\n", "text, not a SPIR-V binary"),
     (bytes(range(64)), "magic number"),
 ])
