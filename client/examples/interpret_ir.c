@@ -316,7 +316,8 @@ static void run_instructions(uint32_t node, lane_mask active)
     shaderd_ir_for_each_inst(ir, node, inst) {
         uint64_t bits;
         if (op_of(inst) == SpvOpFunctionCall) {
-            run_function(shaderd_ir_inst_node(ir_index, shaderd_ir_value(ir, inst, 0)), active, inst);
+            run_function(shaderd_ir_inst_node(ir_index, shaderd_ir_value(ir, inst, 0)), active,
+                         inst);
         } else if (shaderd_ir_constant_bits(ir, inst, &bits)) {
             for_each_lane(active, lane)
                 *value(inst, lane) = (uint32_t)bits;

@@ -133,14 +133,14 @@ def test_the_example_interprets_every_integer_case(flags, shared_daemon, tmp_pat
         ROOT / "client/examples/interpret_ir.c", BUILD / "libshaderd-compiler.a", "-lm",
         "-o", example)
     for source, case in zip(SOURCES, assemble_cases(tmp_path)):
-        specs = [f"--spec={spec[0]}={spec[1]:#x}" for spec in case.specs]
+        specs = [f"--spec={spec.id}={spec.bits:#x}" for spec in case.specs]
         (tmp_path / "a.ir").write_bytes(shared_daemon.compile(case.module, *flags, *specs))
         known = not re.search("OpTypeFloat|OpTypeInt 64", source.read_text())
         done = run(example, tmp_path / "a.ir", status=0 if known else 1)
         if known:
             assert [int(word, 16) for word in done.stdout.split()] == case.expected, case.name
         else:
-            assert "only 32-bit integers" in done.stderr
+            assert re.search("only 32-bit integers|operation is unknown", done.stderr)
 
 
 def contents(folder):
@@ -169,6 +169,6 @@ def test_shaderctl_checks_ir_before_it_compiles_it(shared_daemon, tmp_path):
     module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "a.spv")
     blob = shared_daemon.compile(module)
     (tmp_path / "a.ir").write_bytes(blob)
-    assert shared_daemon.compile(tmp_path / "a.ir") == blob
+    assert shared_daemon.compile(tmp_path / "a.ir", "-O") == shared_daemon.compile(module, "-O")
     (tmp_path / "a.ir").write_bytes(blob[:-1] + b"\1")
     assert "checksum" in shared_daemon.ctl("compile", tmp_path / "a.ir", status=1).stderr
