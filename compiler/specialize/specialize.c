@@ -161,8 +161,12 @@ bool opt_specialize(struct ir_module *module, const struct options *options)
 {
     struct spec_assignments assignments = spec_values_resolve(module, options);
     for (size_t i = 0; i < assignments.count; i++) {
-        set_scalar(module, assignments.items[i].constant, assignments.items[i].bits);
-        remove_spec_id(module, assignments.items[i].constant);
+        ir_ref constant = assignments.items[i].constant;
+        set_scalar(module, constant, assignments.items[i].bits);
+        if (!(options->flags & SHADERD_SPEC_DEFAULTS))
+            remove_spec_id(module, constant);
+        else if (ir_has_trait(module, constant, OP_CONSTANT))
+            ir_inst(module, constant)->op += OpSpecConstant - OpConstant;
     }
 
     struct specializer specializer = {0};
