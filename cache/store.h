@@ -49,6 +49,9 @@ struct cache_grant {
  * thread for the end of the daemon, so that thread also closes the store. */
 int cache_store_open(const struct cache_store_config *config, struct cache_store **out);
 
+/* Creates the folder as cache_store_open() would. Returns 0 or an errno value. */
+int cache_make_folder(const char *directory);
+
 /* Writes what is waiting. Views outlive the store. */
 void cache_store_close(struct cache_store *store);
 

@@ -17,8 +17,8 @@ struct task {
     uint64_t id;
     void (*run)(struct task *task);    /* On the pool. */
     void (*answer)(struct task *task); /* Afterwards, on the loop. */
-    shaderd_status status;             /* These three are for `run` to tell `answer`. */
-    int descriptor;
+    shaderd_status status;             /* These are for `run` to tell `answer`. */
+    int error, descriptor;
     uint64_t count;
 };
 

@@ -1,14 +1,11 @@
 /* How the daemon has glibc's heap grow and shrink. Fresh pages cost more than compiling what goes
- * in them, so a busy daemon takes them huge and keeps what it frees, and an idle one gives all
+ * in them, so a busy daemon keeps what it frees, and an idle one gives all
  * back. Only for the loop's thread. */
 #ifndef DAEMON_HEAP_H
 #define DAEMON_HEAP_H
 
 /* Once, before any other thread starts. */
 void heap_init(void);
-
-/* Makes no system call unless the heap has grown or was trimmed. */
-void heap_expect_work(void);
 
 void heap_trim(void);
 

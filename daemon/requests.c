@@ -2,11 +2,14 @@
 #include "daemon/requests.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "compiler/compiler.h"
 #include "daemon/compile_request.h"
 #include "daemon/export.h"
+#include "daemon/inheritance.h"
+#include "daemon/process.h"
 #include "daemon/server.h"
 #include "proto/outbox.h"
 
@@ -39,6 +42,9 @@ static void serve_hello(struct connection *connection, uint64_t id, const Shader
 
 static void serve_map(struct connection *connection, uint64_t id, const Shaderd__Map *map)
 {
+    if (process_at(connection->socket).uid != geteuid())
+        cache_store_distrust_marks(connection->server->store);
+
     struct cache_grant grant;
     if (!cache_store_grant(connection->server->store, map->cursor, &grant)) {
         connection_send_status(connection, id, SHADERD_BUSY, "the cache cannot be mapped now");
@@ -59,13 +65,18 @@ static void serve_map(struct connection *connection, uint64_t id, const Shaderd_
 
 static void clear_store(struct task *task)
 {
-    cache_store_clear(task->server->store);
+    task->error = cache_store_clear(task->server->store);
 }
 
 static void answer_clear(struct task *task)
 {
-    quarantine_clear(&task->server->quarantine);
-    connection_send_status(task->connection, task->id, SHADERD_OK, NULL);
+    int error = quarantine_clear(&task->server->quarantine);
+    error = task->error ? task->error : error;
+    char message[MESSAGE_MAX_BYTES];
+    message_format(message, "cannot delete the cache's files in %s: %s",
+                   task->server->settings->cache_dir, cache_strerror(error));
+    connection_send_status(task->connection, task->id, error ? SHADERD_IO_ERROR : SHADERD_OK,
+                           message);
 }
 
 static void serve_stop(struct connection *connection, uint64_t id)

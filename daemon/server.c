@@ -7,6 +7,7 @@
 #include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/log.h"
+#include "daemon/meeting.h"
 #include "daemon/remote.h"
 #include "daemon/service.h"
 
@@ -20,6 +21,8 @@ static void on_housekeeping(uv_timer_t *timer)
     if (server->stopping)
         return;
     service_report_status(server);
+    if (server->meeting)
+        meeting_host(server->meeting, server);
     if (uv_now(timer->loop) - server->last_active_ms >= HOUSEKEEPING_MS &&
         server->flights.count == 0) {
         worker_trim(&server->shortcut.worker);
@@ -40,8 +43,6 @@ static void on_before_sleep(uv_prepare_t *handle)
     bool active = !TAILQ_EMPTY(&server->due);
     if (active) {
         connections_attend(server);
-        if (server->flights.count > 0)
-            heap_expect_work();
         server->last_active_ms = uv_now(handle->loop);
         if (!uv_is_active((uv_handle_t *)&server->housekeeping))
             uv_timer_start(&server->housekeeping, on_housekeeping, HOUSEKEEPING_MS,
@@ -69,9 +70,7 @@ static bool open_store(struct server *server)
         .catch_bus_errors = true,
     };
     int error = cache_store_open(&config, &server->store);
-    if (error == EBUSY)
-        log_line(LOG_ERR, "another daemon is using the cache in %s", config.directory);
-    else if (error != 0)
+    if (error != 0)
         log_line(LOG_ERR, "cannot open the cache in %s: %s", config.directory, strerror(error));
     return error == 0;
 }
@@ -147,6 +146,8 @@ void server_finish(struct server *server)
     scheduler_finish(&server->scheduler);
     shortcut_finish(&server->shortcut);
     cache_store_close(server->store);
+    if (server->meeting)
+        meeting_finish(server->meeting);
 
     /* Closing a signal's handle restores its default action, and we are exiting anyway. */
     sigset_t terminate;

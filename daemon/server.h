@@ -20,7 +20,8 @@ struct server {
     uv_loop_t loop;
     uv_prepare_t before_sleep;
     uv_timer_t housekeeping, idle_exit, last_call;
-    struct listener *listener; /* NULL if connections come from elsewhere. */
+    struct listener *listener; /* Both NULL if connections come from elsewhere. */
+    struct meeting *meeting;
     bool stopping;
 
     struct cache_store *store;

@@ -8,6 +8,9 @@
 
 #define SYSTEM_SOCKET_PATH "/run/shaderd/socket"
 
+/* Set in a daemon that libshaderd starts. */
+#define AUTOSTART_VARIABLE "SHADERD_AUTOSTARTED"
+
 /* The value of an environment variable; NULL if it is unset or empty, or the program is set-uid. */
 const char *environment_value(const char *name);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "cache/record.h"
+#include "cache/store.h"
 #include "cache/writer/network.h"
 
 #define NAME_PREFIX "shaderd-1-"
@@ -63,9 +65,11 @@ void folder_finish(struct folder *folder)
     free(folder->own_path);
 }
 
-/* Returns 0 or an errno value. */
-static int make_directories(char *path)
+int cache_make_folder(const char *directory)
 {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s", directory) >= (int)sizeof path)
+        return ENAMETOOLONG;
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path, 0700);
@@ -84,14 +88,14 @@ static bool is_still_there(const struct folder *folder)
 /* Returns 0 or an errno value, as does the next. */
 static int choose_own_path(struct folder *folder)
 {
-    int error = make_directories(folder->path);
+    int error = cache_make_folder(folder->path);
     if (error)
         return error;
     folder->on_network = network_holds(folder->path);
     free(folder->own_path);
     folder->own_path =
         folder->on_network ? network_host_folder(folder->path) : strdup(folder->path);
-    return folder->own_path ? make_directories(folder->own_path) : ENOMEM;
+    return folder->own_path ? cache_make_folder(folder->own_path) : ENOMEM;
 }
 
 static int lock_own_path(struct folder *folder)

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "client/lib/descriptor.h"
+#include "proto/paths.h"
 
 /* ---- Finding the program ---- */
 
@@ -65,25 +66,41 @@ static const char *find_daemon(char buffer[PATH_MAX])
 
 /* ---- Running it ---- */
 
-/* Overlays and sanitizers that were preloaded into a game have no business in the daemon. */
+/* A game's overlays and tuning, and what systemd told it, have no business in the daemon. */
+static bool is_starters_own(const char *variable)
+{
+    static const char *const prefixes[] = {
+        "LD_PRELOAD=",    "LD_AUDIT=", "GLIBC_TUNABLES=", "MALLOC_",         "UV_",
+        "NOTIFY_SOCKET=", "WATCHDOG_", "LISTEN_",         "JOURNAL_STREAM=", "INVOCATION_ID=",
+    };
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 static char **daemon_environment(void)
 {
     size_t count = 0;
     while (environ && environ[count])
         count++;
-    char **copy = calloc(count + 1, sizeof *copy);
-    for (size_t from = 0, to = 0; copy && from < count; from++)
-        if (strncmp(environ[from], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+    char **copy = calloc(count + 2, sizeof *copy);
+    if (!copy)
+        return NULL;
+    copy[0] = (char *)AUTOSTART_VARIABLE "=1";
+    for (size_t from = 0, to = 1; from < count; from++)
+        if (!is_starters_own(environ[from]))
             copy[to++] = environ[from];
     return copy;
 }
 
+/* The daemon closes the others itself, for which posix_spawn() needs glibc 2.34. */
 static int set_descriptors(posix_spawn_file_actions_t *actions, int error_pipe)
 {
     int error = posix_spawn_file_actions_adddup2(actions, error_pipe, STDERR_FILENO);
     for (int standard = STDIN_FILENO; standard <= STDOUT_FILENO && !error; standard++)
         error = posix_spawn_file_actions_addopen(actions, standard, "/dev/null", O_RDWR, 0);
-    return error ? error : posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
+    return error;
 }
 
 static void set_signals(posix_spawnattr_t *attributes)
@@ -128,8 +145,13 @@ bool launch_start(struct launch *launch, const char *program, const char *socket
         error = errno;
     } else {
         *launch = (struct launch){.pipe = above_standard_streams(ends[0])};
-        error = launch->pipe < 0 ? EMFILE : spawn(&launch->child, program, socket_path, ends[1]);
-        close(ends[1]);
+        /* Before glibc 2.29, a descriptor that is copied onto itself stays close-on-exec. */
+        ends[1] = above_standard_streams(ends[1]);
+        error = launch->pipe < 0 || ends[1] < 0
+                    ? EMFILE
+                    : spawn(&launch->child, program, socket_path, ends[1]);
+        if (ends[1] >= 0)
+            close(ends[1]);
     }
     if (error) {
         launch_finish(launch);

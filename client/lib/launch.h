@@ -1,5 +1,6 @@
 /* Starting a daemon. It is run with --detach, so our child exits at once and the daemon proper
- * belongs to init. Its standard error is a pipe to us, which it closes once it listens. */
+ * belongs to init, or to a subreaper. Its standard error is a pipe to us, which it closes once it
+ * listens. */
 #ifndef CLIENT_LIB_LAUNCH_H
 #define CLIENT_LIB_LAUNCH_H
 

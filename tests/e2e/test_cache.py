@@ -275,6 +275,7 @@ SMALL_DISK = """
         # Filled slowly, so that some of it fits.
         for module in "$4"/?.spv; do "$2" compile -o /dev/null "$module" || exit 1; done
         printf '\\n\\n' | "$3" rounds "$4"; status=$?
+        if [ $mode = ro ] && "$2" clear; then status=1; fi
         kill $daemon && wait $daemon && [ $status = 0 ] || exit 1
     done
 """
@@ -297,3 +298,4 @@ def test_a_disk_that_is_really_full_and_then_read_only(sandbox, tmp_path):
     assert (full.compiled, full_again.compiled, read_only_again.compiled) == (90, 0, 0)
     assert read_only.mapped >= 9 and read_only.compiled > 0
     assert done.stderr.count("No space left") == done.stderr.count("(Read-only file system)") == 1
+    assert f"cannot delete the cache's files in {sandbox}/cache: Read-only" in done.stderr

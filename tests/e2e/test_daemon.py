@@ -131,5 +131,5 @@ def test_after_a_stop_request_the_connection_lasts_as_long_as_the_daemon(script)
         assert stopper.ask(stop={}).status == "OK"
         script.open(gate)
         assert stopper.has_ended()
-        assert not daemon.socket.with_suffix(".lock").exists()
+        assert list(daemon.cache_dir.glob("*.toc"))
     assert daemon.wait() == 0
