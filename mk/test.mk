@@ -21,6 +21,7 @@ TEST_ARCHIVES := $(TEST_SUPPORT) $(HARNESS) $(SERVER) $(CLIENT) $(COMMON)
 TEST_LIBS := $(SERVER_LIBS) $(COMMON_LIBS)
 
 $(UNIT_TESTS): LDLIBS += -lcmocka
+$(BUILD)/obj/tests/unit/%.o: PROJECT_CPPFLAGS += -DRELEASED='"$(abspath tests/released)"'
 $(FUZZERS): LDLIBS += -fsanitize=fuzzer
 $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_ARCHIVES)
 	@mkdir -p $(@D)

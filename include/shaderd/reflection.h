@@ -15,6 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "request.h"
+
 #define SHADERD_REFLECT_MAGIC 0x46524453u /* "SDRF" */
 #define SHADERD_REFLECT_VERSION 1u
 
@@ -312,7 +314,7 @@ typedef struct shaderd_reflect_appendix {
 } shaderd_reflect_appendix;
 
 /* NULL unless `data` is aligned to 8 bytes and is a whole reflection of this header's version.
- * What follows the header is trusted. */
+ * What follows the header is trusted, so use it only on a fresh result. */
 static inline const shaderd_reflection *shaderd_reflection_view(const void *data, size_t size_bytes)
 {
     if (!data || (uintptr_t)data % 8 || size_bytes < sizeof(shaderd_reflection))
@@ -322,6 +324,20 @@ static inline const shaderd_reflection *shaderd_reflection_view(const void *data
         return NULL;
     return r->size_bytes == size_bytes ? r : NULL;
 }
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* For bytes that were stored or sent. After SHADERD_OK, every index, range and name in *out leads
+ * to something inside `data`, and a walk of its types ends unless it follows pointers. Otherwise
+ * *out is NULL and shaderd_last_error() says why. The values themselves have no checksum. */
+SHADERD_API shaderd_status shaderd_reflection_check(const void *data, size_t size_bytes,
+                                                    const shaderd_reflection **out);
+
+#ifdef __cplusplus
+}
+#endif
 
 static inline const char *shaderd_reflect_string(const shaderd_reflection *r,
                                                  shaderd_reflect_name name)
