@@ -136,6 +136,12 @@ void ir_node_unlink(struct ir_module *module, ir_node_ref ref)
     module->scattered = true;
 }
 
+void ir_case_move(struct ir_module *module, ir_node_ref case_node, ir_node_ref previous)
+{
+    ir_node_unlink(module, case_node);
+    link_node(module, case_node, ir_node(module, case_node)->parent, 0, previous);
+}
+
 /* Moves the instructions after `from` in its block to the end of `block`. */
 static void move_tail(struct ir_module *module, struct ir_cursor from, ir_node_ref block)
 {

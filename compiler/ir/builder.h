@@ -202,6 +202,9 @@ static inline void ir_pop(struct ir_builder *builder, ir_node_ref construct)
 /* `op` is OpBreak or OpContinue. */
 ir_ref ir_build_jump(struct ir_builder *builder, unsigned op, ir_node_ref construct);
 
+/* Moves a case to just after another of its switch, or to the front if `previous` is 0. */
+void ir_case_move(struct ir_module *module, ir_node_ref case_node, ir_node_ref previous);
+
 /* Takes a function or a case out of its list. */
 void ir_node_unlink(struct ir_module *module, ir_node_ref ref);
 

@@ -15,4 +15,7 @@ void lower_phis(struct ir_module *module);
 /* Each continue list moves into a flag-guarded if at the top of its loop. */
 void lower_continue(struct ir_module *module);
 
+/* For the reader alone, whose tree may at first have breaks that leave several switches. */
+void lower_far_breaks(struct ir_module *module);
+
 #endif

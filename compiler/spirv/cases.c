@@ -2,10 +2,10 @@
 #include "compiler/spirv/cases.h"
 
 #include "compiler/ir/types.h"
-#include "compiler/spirv/sequence.h"
 
 enum { DEFAULT_WORD = 2, FIRST_PAIR_WORD = 3 };
 
+/* A target's note holds the index of its case, plus one. */
 static struct source_case *case_at(const struct reader *reader, uint32_t index)
 {
     return &reader->cases.items[index - 1];
@@ -51,59 +51,48 @@ static void group_values(struct reader *reader, size_t at, size_t value_words)
     }
 }
 
-static bool is_case_at(const struct source_block *block, unsigned depth)
+void reader_find_cases(struct reader *reader, size_t at, ir_ref selector, unsigned depth)
 {
-    return block && block->role.kind == ROLE_CASE && block->role.depth == depth;
-}
-
-/* Only a case's outermost blocks may fall through, so its nested constructs are skipped. */
-static uint32_t find_fall_through(struct reader *reader, const struct source_block *head,
-                                  unsigned depth, uint32_t stamp)
-{
-    for (const struct source_block *block = head;;) {
-        struct source_block *side_exit, *next = reader_next_in_sequence(reader, block, &side_exit);
-        if (is_case_at(side_exit, depth))
-            return side_exit->note;
-        if (is_case_at(next, depth))
-            return next->note;
-        if (!next || next->role.kind || next->stamp == stamp)
-            return 0;
-        next->stamp = stamp;
-        block = next;
-    }
-}
-
-uint32_t reader_find_cases(struct reader *reader, size_t at, ir_ref selector, unsigned depth)
-{
-    uint32_t first = (uint32_t)reader->cases.count + 1;
+    size_t first = reader->cases.count;
     bool is_wide = ir_scalar_width(reader->module, ir_type_of(reader->module, selector)) > 32;
     group_values(reader, at, is_wide ? 2 : 1);
-    uint32_t end = (uint32_t)reader->cases.count + 1;
-    for (uint32_t i = first; i < end; i++)
-        if (!case_at(reader, i)->target->role.kind)
-            case_at(reader, i)->target->role = (struct role){ROLE_CASE, (uint16_t)depth};
+    for (size_t i = first; i < reader->cases.count; i++) {
+        struct source_block *target = reader->cases.items[i].target;
+        if (!target->role.kind)
+            target->role = (struct role){ROLE_CASE, (uint16_t)depth};
+    }
+}
 
-    uint32_t stamp = ++reader->last_stamp;
-    for (uint32_t i = first; i < end; i++) {
-        struct source_case *each = case_at(reader, i);
-        if (is_case_at(each->target, depth))
-            each->falls_to = find_fall_through(reader, each->target, depth, stamp);
-        if (each->falls_to && case_at(reader, each->falls_to)->is_fallen_to)
+static struct source_case *fallen_to(const struct reader *reader, const struct source_case *from)
+{
+    return from->falls_to ? case_at(reader, from->falls_to->note) : NULL;
+}
+
+void reader_order_cases(struct reader *reader, size_t at, size_t first)
+{
+    struct ir_module *module = reader->module;
+    struct source_case *cases = reader->cases.items;
+    size_t end = reader->cases.count, ordered_count = 0;
+    for (size_t i = first; i < end; i++)
+        cases[i].target->note = (uint32_t)i + 1;
+    for (size_t i = first; i < end; i++) {
+        struct source_case *next = fallen_to(reader, &cases[i]);
+        if (next && next->is_fallen_to)
             reader_fail(reader, at, "two cases fall through to the same one");
-        if (each->falls_to)
-            case_at(reader, each->falls_to)->is_fallen_to = true;
+        if (next)
+            next->is_fallen_to = true;
     }
 
-    uint32_t head = 0, *link = &head, ordered_count = 0;
-    for (uint32_t i = first; i < end; i++) {
-        if (case_at(reader, i)->is_fallen_to)
-            continue;
-        for (uint32_t each = i; each; each = case_at(reader, each)->falls_to, ordered_count++) {
-            *link = each;
-            link = &case_at(reader, each)->next;
+    ir_node_ref previous = 0;
+    for (size_t i = first; i < end; i++) {
+        for (const struct source_case *each = &cases[i]; each && !cases[i].is_fallen_to;
+             each = fallen_to(reader, each), ordered_count++) {
+            ir_node_ref node = ir_inst(module, each->header)->node;
+            if (ir_node(module, node)->previous != previous)
+                ir_case_move(module, node, previous);
+            previous = node;
         }
     }
     if (ordered_count != end - first)
         reader_fail(reader, at, "its cases fall through in a circle");
-    return head;
 }

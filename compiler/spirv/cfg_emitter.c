@@ -1,7 +1,14 @@
 /* Builds a function's control-flow tree by walking its blocks in structured order, with a stack of
  * the constructs that are open. Each construct gives its merge block, continue target and cases a
  * role; a branch to a block with a role becomes a jump, and any other continues the current list.
- * So the order of blocks in the module does not matter, and those that nothing reaches drop out. */
+ * So the order of blocks in the module does not matter, and those that nothing reaches drop out.
+ *
+ * The arms of a selection may branch into each other. Each block where paths join then follows a
+ * region, a switch of one case, and a branch to it breaks that region. With joins a and b:
+ *
+ *     switch { switch { if c { ... } else { ... }  a }  b }  merge
+ *
+ * The first join needs none, since the if itself can end there. */
 #include "compiler/ir/intern.h"
 #include "compiler/spirv/cases.h"
 #include "compiler/spirv/decode.h"
@@ -16,9 +23,10 @@ struct open_construct {
     struct source_block *header;                      /* Of a loop. */
     struct source_block *list_exit;                   /* Where the end of the current list leads. */
     struct role merge_role, second_role, header_role; /* As they were outside. */
-    uint32_t first_case, next_case;
+    uint32_t first_case, next_case, end_case;         /* In reader.cases. */
     ir_node_ref case_node;
     uint16_t loop_depth, switch_depth; /* Of the innermost, itself included; 0 if none. */
+    uint16_t region_depth;             /* Likewise. A region counts as no switch. */
     uint8_t side;
     bool in_continue_list; /* Of any loop around, or its own. */
     bool merge_reached, continue_reached;
@@ -52,6 +60,7 @@ static struct open_construct *open_construct(struct reader *reader, ir_ref heade
         .list_exit = merge,
         .loop_depth = outer->loop_depth,
         .switch_depth = outer->switch_depth,
+        .region_depth = outer->region_depth,
         .in_continue_list = outer->in_continue_list,
     };
     if (merge)
@@ -73,6 +82,17 @@ static void note_arrival(struct reader *reader, const struct source_block *targe
     construct->continue_reached |= target->role.kind == ROLE_CONTINUE;
 }
 
+/* A branch to a case makes that the place where the current case ends. */
+static void note_fall_through(struct reader *reader, struct source_block *target, size_t at)
+{
+    if (target->role.kind != ROLE_CASE)
+        return;
+    struct open_construct *construct = &reader->constructs.items[target->role.depth];
+    if (construct->list_exit && construct->list_exit != target)
+        refuse_branch(reader, at, target, "falls through to a second case");
+    construct->list_exit = reader->cases.items[construct->next_case - 1].falls_to = target;
+}
+
 static void emit_jump(struct reader *reader, const struct source_block *target, size_t at)
 {
     unsigned depth = target->role.depth, kind = target->role.kind;
@@ -80,11 +100,12 @@ static void emit_jump(struct reader *reader, const struct source_block *target, 
     const struct open_construct *here = innermost(reader);
     if (here->loop_depth > depth || (here->loop_depth != depth && here->switch_depth > depth))
         refuse_branch(reader, at, target, "leaves an inner loop or switch as well");
+    if (here->region_depth > depth &&
+        (kind == ROLE_CASE || ir_node(reader->module, construct->node)->kind == IR_IF))
+        refuse_branch(reader, at, target, "leaves an inner selection as well");
     if (kind == ROLE_HEADER || (kind == ROLE_CONTINUE && construct->side == IR_CONTINUING))
         refuse_branch(reader, at, target,
                       "goes back, but not from the end of a continue construct");
-    if (kind == ROLE_CASE && target != construct->list_exit)
-        refuse_branch(reader, at, target, "falls through from inside a nested construct");
     note_arrival(reader, target);
     ir_build_jump(&reader->builder, kind == ROLE_CONTINUE ? OpContinue : OpBreak,
                   kind == ROLE_CASE ? construct->case_node : construct->node);
@@ -100,6 +121,7 @@ static struct source_block *follow_branch(struct reader *reader, struct source_b
             refuse_branch(reader, at, target, "joins or repeats a path without a merge");
         return target;
     }
+    note_fall_through(reader, target, at);
     if (target == innermost(reader)->list_exit)
         note_arrival(reader, target);
     else
@@ -140,6 +162,8 @@ static ir_ref create_op_if(struct reader *reader, size_t at, uint32_t control)
 static struct source_block *emit_bare_if(struct reader *reader, struct source_block *const arms[2],
                                          size_t at)
 {
+    note_fall_through(reader, arms[IR_THEN], at);
+    note_fall_through(reader, arms[IR_ELSE], at);
     bool else_jumps = !arms[IR_THEN]->role.kind ||
                       (arms[IR_ELSE]->role.kind && arms[IR_THEN] == innermost(reader)->list_exit);
     ir_node_ref node = ir_push_construct(&reader->builder, create_op_if(reader, at, 0));
@@ -155,20 +179,33 @@ static struct open_construct *open_switch(struct reader *reader, ir_ref selector
 {
     ir_ref header = ir_inst_create(reader->module, OpSwitchOn, 0, IR_OPERANDS(selector, control));
     struct open_construct *construct = open_construct(reader, header, at, merge);
-    construct->switch_depth = (uint16_t)(reader->constructs.count - 1);
     construct->first_case = (uint32_t)reader->cases.count;
     return construct;
 }
 
-/* A switch with one case, which unlike an if can be left from inside another construct. */
-static void open_breakable_region(struct reader *reader, size_t at, struct source_block *merge)
+static void open_region(struct reader *reader, size_t at, struct source_block *merge)
 {
     struct ir_module *module = reader->module;
     struct open_construct *region =
         open_switch(reader, ir_scalar_constant(module, ir_uint_type(module), 0), 0, at, merge);
     region->list_exit = NULL;
+    region->region_depth = (uint16_t)(reader->constructs.count - 1);
+    reader->has_regions = true;
     ir_push_case(&reader->builder, region->node,
                  ir_inst_create(module, OpCase, 0, IR_OPERANDS(true)));
+}
+
+/* Returns the block where the if itself ends, or NULL if its arms only ever jump. */
+static struct source_block *open_regions(struct reader *reader, const struct tangle *tangle,
+                                         struct source_block *merge, size_t at)
+{
+    if (merge)
+        open_region(reader, at, merge);
+    /* An if cannot be left from inside another, which a fork makes. */
+    size_t first = tangle->forks ? 0 : 1;
+    for (size_t i = tangle->joins.count; i-- > first;)
+        open_region(reader, at, tangle->joins.items[i]);
+    return first ? tangle->joins.items[0] : NULL;
 }
 
 static struct source_block *emit_conditional(struct reader *reader, size_t at, size_t merge_at)
@@ -183,12 +220,9 @@ static struct source_block *emit_conditional(struct reader *reader, size_t at, s
 
     struct source_block *merge =
         merge_at ? reader_block(reader, words[merge_at + 1], merge_at) : NULL;
-    /* The arms may meet without a merge, or ahead of it. The if then ends where they do. */
-    struct meeting meeting = reader_find_meeting(reader, arms, merge, at);
-    if (meeting.block && meeting.has_early_exit)
-        open_breakable_region(reader, at, merge);
-    if (meeting.block)
-        merge = meeting.block;
+    struct tangle tangle = reader_find_tangle(reader, arms, merge, at);
+    if (unlikely(tangle.joins.count > 0 || tangle.forks))
+        merge = open_regions(reader, &tangle, merge, at);
     ir_ref op_if = create_op_if(reader, at, merge_at ? words[merge_at + 2] : 0);
     open_construct(reader, op_if, at, merge)->second = arms[IR_ELSE];
     return follow_branch(reader, arms[IR_THEN], at);
@@ -201,10 +235,9 @@ static bool is_own_case(const struct reader *reader, const struct source_block *
 
 static struct source_block *start_case(struct reader *reader, struct open_construct *construct)
 {
-    const struct source_case *each = &reader->cases.items[construct->next_case - 1];
+    const struct source_case *each = &reader->cases.items[construct->next_case++];
     construct->case_node = ir_push_case(&reader->builder, construct->node, each->header);
-    construct->next_case = each->next;
-    construct->list_exit = each->falls_to ? reader->cases.items[each->falls_to - 1].target : NULL;
+    construct->list_exit = NULL;
     if (is_own_case(reader, each->target) && !each->target->emitted)
         return each->target;
     return follow_branch(reader, each->target, construct->at);
@@ -218,7 +251,10 @@ static struct source_block *emit_switch(struct reader *reader, size_t at, size_t
     ir_ref selector = reader_value(reader, reader->words[at + 1], at);
     struct open_construct *construct = open_switch(reader, selector, merge_words[2], at,
                                                    reader_block(reader, merge_words[1], merge_at));
-    construct->next_case = reader_find_cases(reader, at, selector, construct->switch_depth);
+    construct->switch_depth = (uint16_t)(reader->constructs.count - 1);
+    reader_find_cases(reader, at, selector, construct->switch_depth);
+    construct->next_case = construct->first_case;
+    construct->end_case = (uint32_t)reader->cases.count;
     return start_case(reader, construct);
 }
 
@@ -279,6 +315,7 @@ static struct source_block *close_construct(struct reader *reader)
         construct->second->role = construct->second_role;
         construct->header->role = construct->header_role;
     } else if (kind == IR_SWITCH) {
+        reader_order_cases(reader, construct->at, construct->first_case);
         for (; reader->cases.count > construct->first_case; reader->cases.count--)
             if (is_own_case(reader, vector_last(&reader->cases)->target))
                 vector_last(&reader->cases)->target->role = (struct role){0};
@@ -299,7 +336,7 @@ static struct source_block *start_next_list(struct reader *reader)
 {
     struct open_construct *construct = innermost(reader);
     unsigned kind = ir_node(reader->module, construct->node)->kind;
-    if (kind == IR_SWITCH && construct->next_case)
+    if (construct->next_case < construct->end_case)
         return start_case(reader, construct);
     if (kind == IR_LOOP && construct->side == IR_BODY)
         return start_continue_list(reader, construct);

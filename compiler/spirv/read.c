@@ -1,4 +1,5 @@
 /* Reads a module's top level, and sorts each instruction into its section. */
+#include "compiler/lower/lower.h"
 #include "compiler/spirv/decode.h"
 #include "compiler/spirv/input.h"
 #include "compiler/spirv/spirv.h"
@@ -203,4 +204,6 @@ void spirv_read(struct job *job, const void *bytes, size_t size_bytes, struct ir
     reader_resolve_forward_uses(&reader);
     reader_drop_repeated_decorations(&reader);
     reader_fill_phis(&reader);
+    if (reader.has_regions)
+        lower_far_breaks(module);
 }

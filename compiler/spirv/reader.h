@@ -70,6 +70,7 @@ struct reader {
     ir_node_ref function; /* The one being read. */
     size_t first_block;   /* Of that function. */
     uint32_t last_stamp;
+    bool has_regions;   /* So a break may leave several switches. */
     size_t spare_steps; /* For the work that need not be linear in the input. */
 };
 

@@ -1,58 +1,115 @@
 #include "compiler/spirv/sequence.h"
 
-struct source_block *reader_next_in_sequence(struct reader *reader,
-                                             const struct source_block *block,
-                                             struct source_block **side_exit)
+/* The distinct blocks that may follow `block` at the same depth of nesting. Returns how many. */
+static unsigned next_in_sequence(struct reader *reader, const struct source_block *block,
+                                 struct source_block *next[2])
 {
     size_t at = block->merge_at ? block->merge_at : block->terminator_at;
     const uint32_t *words = reader->words + at;
-    *side_exit = NULL;
-    if (block->merge_at || reader_op(reader, at) == OpBranch)
-        return reader_block(reader, words[1], at);
+    if (block->merge_at || reader_op(reader, at) == OpBranch) {
+        next[0] = reader_block(reader, words[1], at);
+        return 1;
+    }
     if (reader_op(reader, at) != OpBranchConditional)
-        return NULL;
-    struct source_block *if_true = reader_block(reader, words[2], at);
-    struct source_block *if_false = reader_block(reader, words[3], at);
-    if (if_true == if_false)
-        return if_true;
-    if (!if_true->role.kind && !if_false->role.kind)
-        return NULL;
-    *side_exit = if_true->role.kind ? if_true : if_false;
-    return if_true->role.kind ? if_false : if_true;
+        return 0;
+    next[0] = reader_block(reader, words[2], at);
+    next[1] = reader_block(reader, words[3], at);
+    return next[0] == next[1] ? 1 : 2;
 }
 
-static struct meeting follow_arms(struct reader *reader, struct source_block *const arms[2],
-                                  const struct source_block *merge, size_t at)
+/* The same without the blocks that have a role, which are ways out. */
+static unsigned next_inside(struct reader *reader, const struct source_block *block,
+                            struct source_block *next[2])
 {
-    struct meeting meeting = {0};
-    uint32_t first_stamp = reader->last_stamp + 1;
+    unsigned count = 0, total = next_in_sequence(reader, block, next);
+    for (unsigned i = 0; i < total; i++)
+        if (!next[i]->role.kind)
+            next[count++] = next[i];
+    return count;
+}
+
+/* The usual case, which takes no memory to find. */
+static bool arms_stay_apart(struct reader *reader, struct source_block *const arms[2], size_t at)
+{
+    uint32_t stamp = ++reader->last_stamp;
     for (unsigned arm = 0; arm < 2; arm++) {
-        uint32_t stamp = ++reader->last_stamp;
-        struct source_block *side_exit, *block = arms[arm];
-        while (block && !block->role.kind && block->stamp != stamp) {
-            if (block->stamp == first_stamp) {
-                meeting.block = block;
-                return meeting;
-            }
+        struct source_block *next[2] = {arms[arm]};
+        for (unsigned count = !next[0]->role.kind; count > 0;) {
+            if (count > 1 || next[0]->stamp == stamp)
+                return false;
             reader_spend_step(reader, at);
-            block->stamp = stamp;
-            block = reader_next_in_sequence(reader, block, &side_exit);
-            meeting.has_early_exit |= merge && side_exit == merge && !block->role.kind;
+            next[0]->stamp = stamp;
+            count = next_inside(reader, next[0], next);
         }
     }
-    return meeting;
+    return true;
 }
 
-struct meeting reader_find_meeting(struct reader *reader, struct source_block *const arms[2],
-                                   struct source_block *merge, size_t at)
+/* A block's note counts the branches to it. The search then takes them off again. */
+#define IS_JOIN 0x80000000u
+
+struct search {
+    struct reader *reader;
+    uint32_t stamp;
+    VECTOR(struct source_block *) pending;
+    struct tangle tangle;
+};
+
+static void count_branch(struct search *search, struct source_block *target)
 {
+    if (target->stamp == search->stamp) {
+        target->note = (target->note + 1) | IS_JOIN;
+        return;
+    }
+    target->stamp = search->stamp;
+    target->note = 1;
+    *vector_push(search->reader->job, &search->pending) = target;
+}
+
+/* A block is passed once all branches to it are. So a cycle never is, and the emitter refuses it.
+ */
+static void pass_branch(struct search *search, struct source_block *target)
+{
+    if (--target->note & ~IS_JOIN)
+        return;
+    *vector_push(search->reader->job, &search->pending) = target;
+    if (target->note)
+        *vector_push(search->reader->job, &search->tangle.joins) = target;
+}
+
+static void follow_paths(struct search *search, struct source_block *const arms[2], size_t at,
+                         void (*visit)(struct search *, struct source_block *))
+{
+    for (unsigned arm = 0; arm < 2; arm++)
+        if (!arms[arm]->role.kind)
+            visit(search, arms[arm]);
+    while (search->pending.count > 0) {
+        reader_spend_step(search->reader, at);
+        struct source_block *next[2], *block = search->pending.items[--search->pending.count];
+        unsigned count = next_inside(search->reader, block, next);
+        if (visit == pass_branch && count == 2 && !((next[0]->note | next[1]->note) & IS_JOIN))
+            search->tangle.forks = true;
+        for (unsigned i = 0; i < count; i++)
+            visit(search, next[i]);
+    }
+}
+
+struct tangle reader_find_tangle(struct reader *reader, struct source_block *const arms[2],
+                                 struct source_block *merge, size_t at)
+{
+    /* With one arm, a valid module has no second path to meet. */
     if (arms[IR_THEN] == merge || arms[IR_ELSE] == merge)
-        return (struct meeting){0};
-    if (!merge)
-        return follow_arms(reader, arms, NULL, at);
-    struct role outer = merge->role;
-    merge->role.kind = ROLE_MERGE;
-    struct meeting meeting = follow_arms(reader, arms, merge, at);
-    merge->role = outer;
-    return meeting;
+        return (struct tangle){0};
+    struct role outer = merge ? merge->role : (struct role){0};
+    if (merge)
+        merge->role.kind = ROLE_MERGE;
+    struct search search = {.reader = reader};
+    if (unlikely(!arms_stay_apart(reader, arms, at))) {
+        search.stamp = ++reader->last_stamp;
+        follow_paths(&search, arms, at, count_branch);
+        follow_paths(&search, arms, at, pass_branch);
+    }
+    if (merge)
+        merge->role = outer;
+    return search.tangle;
 }
