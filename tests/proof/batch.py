@@ -3,7 +3,9 @@ import re
 
 from tests.support import ROOT, find_tool, program, run
 
-PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)", "', (ROOT / "include/shaderd/compile.h").read_text())
+_HEADER = (ROOT / "include/shaderd/compile.h").read_text()
+_PASS_LIST = _HEADER.partition("#define SHADERD_PASS_LIST")[2].partition("\n\n")[0]
+PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)"', _PASS_LIST)
 LOWERINGS = ["switch", "continue", "phis", "switch,continue,phis"]
 
 # Every option that changes the code, alone and in the combinations that matter.
@@ -12,6 +14,7 @@ OPTION_SETS = [
     "--strip",
     *(f"--lower {lowering}" for lowering in LOWERINGS),
     "-O",
+    "-Os",
     f"-O --lower {LOWERINGS[-1]}",
     *(f"-O --disable-pass {name}" for name in PASSES),
     f"-O --disable-pass {','.join(PASSES)}",

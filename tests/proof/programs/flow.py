@@ -98,6 +98,20 @@ class Function(Statements):
         if phis and joins and self.chance(0.7 if joins > 1 else 0.08):
             for _ in range(self.rng.randint(1, 2)):
                 self.fill_phi(*self.add_phi(self.phi_type()))
+        if self.program.already_ssa and block.reachable:
+            self.use_values_from_inside(header)
+
+    def use_values_from_inside(self, header):
+        """Observes values of the blocks that dominate this one from inside `header`'s construct,
+        and makes one for later blocks to observe."""
+        above = self.block.dominators[:-1]
+        inside = [value for block in above[above.index(header) + 1:] for value in block.values]
+        for type_, value in self.rng.sample(inside, min(3, len(inside))):
+            if type_.kind == "pointer":
+                self.observe_variable(value, type_.pointee)
+            else:
+                self.record(self.digest(type_, value))
+        self.keep(U32, self.buffer_load())
 
     def phi_type(self):
         pointer = self.program.variable_pointers and self.chance(0.3)
@@ -134,12 +148,15 @@ class Function(Statements):
 
     def statement(self, scope):
         self.budget -= 1
-        choices = [self.simple_statement] * 8
+        choices = [self.simple_statement] * (2 if self.program.already_ssa else 8)
         if self.budget > 0 and scope.depth < MAX_DEPTH:
             choices += [lambda: self.selection_construct(scope)] * 4
             choices += [lambda: self.switch(scope)] * 2 + [self.guarded_variable]
+            choices += [lambda: self.switch(scope)] * 4 * self.program.already_ssa
             choices += [lambda: self.loop(scope)] * 3 * (scope.loop_depth < MAX_LOOP_DEPTH)
         choices += [lambda: self.conditional_exit(scope)] * 2 * bool(scope.exits())
+        if self.program.already_ssa:
+            choices += [lambda: self.conditional_exit(scope)] * 3 * bool(scope.exits())
         self.rng.choice(choices)()
 
     def statements(self, scope, most=3):
@@ -154,15 +171,28 @@ class Function(Statements):
         self.statements(scope)
         if not self.block:
             return
-        if not self.chance(leave_early):
+        if not self.chance(leave_early * (1 + self.program.already_ssa)):
             self.end_block("Branch", following)
-        elif not scope.continuing and self.chance(0.3):
+        elif not scope.continuing and self.chance(0.7 if self.program.already_ssa else 0.3):
             self.leave_function()
         elif len(set(scope.exits())) > 1 and self.chance(0.3):
             self.end_block("BranchConditional", self.condition(),
                            *self.rng.sample(list(dict.fromkeys(scope.exits())), 2))
         else:
             self.end_block("Branch", self.rng.choice(scope.exits() or [following]))
+
+    def only_way_on(self, arms, scope):
+        """At times, one arm of a construct, which then dominates all that follows, since the
+        others are to return. Else None."""
+        chosen = self.program.already_ssa and not scope.continuing and self.chance(0.5)
+        return self.rng.choice(arms) if chosen and len(arms) > 1 else None
+
+    def arm(self, block, header, scope, following, only_way_on):
+        self.enter(block, header)
+        if only_way_on in (None, block):
+            self.body(scope, following)
+        else:
+            self.leave_function()
 
     def conditional_exit(self, scope):
         """A conditional branch with no merge instruction."""
@@ -185,9 +215,9 @@ class Function(Statements):
         branch = self.branch_either_way(self.condition(), *(arms + [other])[:2])
         self.op("SelectionMerge", None, merge.label, self.rng.choice([0, 0, 1, 2]))
         self.end_block(*branch)
+        only_way_on = self.only_way_on(arms, scope)
         for arm in arms:
-            self.enter(arm, header)
-            self.body(scope.nested(own_exits=(merge,)), merge)
+            self.arm(arm, header, scope.nested(own_exits=(merge,)), merge, only_way_on)
         self.enter_merge(merge, header, scope)
 
     def when(self, condition, action):
@@ -223,18 +253,20 @@ class Function(Statements):
         type_, selector, numbers = self.selector()
         self.rng.shuffle(numbers)
         cases = [self.new_block() for _ in range(self.rng.randint(1, 4))]
-        default = self.rng.choice(cases + [merge])
+        only_way_on = self.only_way_on(cases, scope)
+        ends = cases if only_way_on else cases + [merge]
+        default = self.rng.choice(ends)
         targets = []
-        for case in cases + [merge]:
+        for case in ends:
             counts = [0, 0, 0, 1] if case in (default, merge) else [1, 1, 2]
             for _ in range(min(self.rng.choice(counts), len(numbers))):
                 targets += [*literal_words(type_, numbers.pop()), case]
         self.op("SelectionMerge", None, merge.label, 0)
         self.end_block("Switch", selector, default, *targets)
         for case, following in zip(cases, cases[1:] + [merge]):
-            following = following if self.chance(0.4) else merge
-            self.enter(case, header)
-            self.body(scope.nested(switch_exits=(merge,), own_exits=(following,)), following)
+            following = following if self.chance(0.4) and not only_way_on else merge
+            inner = scope.nested(switch_exits=(merge,), own_exits=(following,))
+            self.arm(case, header, inner, following, only_way_on)
         self.enter_merge(merge, header, scope)
 
     def loop(self, scope):
@@ -302,7 +334,8 @@ class Counter:
                                    function.masked(self.type, 3, 1))
         self.test = rng.choice("US") + ("LessThan" if self.step > 0 else "GreaterThan")
         self.test += "Equal" * function.chance(0.2)
-        self.variable = function.local(self.type) if function.chance(0.5) else None
+        in_memory = not function.program.already_ssa
+        self.variable = function.local(self.type) if function.chance(0.5) and in_memory else None
         if self.variable:
             function.op("Store", None, self.variable, self.start)
 

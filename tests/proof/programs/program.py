@@ -36,6 +36,8 @@ class Program:
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
         self.module = module = Module(rng.choice([(1, 3), (1, 3), (1, 5), (1, 6)]))
+        # As if an optimizer had been there: values live long, and control flow leaves early.
+        self.already_ssa = rng.random() < 0.4
         self.types = random_types(rng)
         self.invocation = module.built_in("Input", U32, "LocalInvocationIndex")
         self.buffers = [module.word_buffer() for _ in range(rng.choice([1, 1, 2]))]
@@ -92,11 +94,12 @@ class Program:
         if may_alias:
             parameters.append(parameters[0])
         signature = Signature(rng.choice(self.types + [VOID] * 3), tuple(parameters))
-        function = Function(self, signature, rng.randint(1, 7)).build(may_alias)
+        budget = rng.randint(6, 16) if self.already_ssa else rng.randint(1, 7)
+        function = Function(self, signature, budget).build(may_alias)
         self.functions.append((function, signature, may_alias))
 
     def build(self):
-        for _ in range(self.rng.choice([0, 1, 1, 2])):
+        for _ in range(self.rng.choice([self.already_ssa, 1, 1, 2])):
             self._add_helper()
         main = Function(self, Signature(VOID, ()), self.rng.randint(4, 16))
         function = main.build(must_call=self.functions[-1:], unset=self.unset_privates)

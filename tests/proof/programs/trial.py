@@ -21,6 +21,7 @@ from tests.proof.programs.program import BUFFER_WORDS, generate, random_specs
 
 BATCH = 50
 SETTING_COUNT = 5
+OPTIMIZATIONS = ["-O", "-Os"]
 
 # `given` are the values that go to the compiler, and `left` those that go to the driver.
 Setting = namedtuple("Setting", "name flags given left")
@@ -35,7 +36,7 @@ def settings(number, specs):
     return [
         Setting("plain", [], [], specs),
         Setting("lowered", ["--lower", lowering], [], specs),
-        Setting("optimized", ["-O"], [], specs),
+        Setting("optimized", [OPTIMIZATIONS[number % len(OPTIMIZATIONS)]], [], specs),
         Setting("specialized", ["-O", "--freeze-specs", "--prepared"], specs, []),
         Setting("partly-specialized", ["-O", "--disable-pass", disabled,
                                        *["--lower", lowering] * (number % 3 == 0)],

@@ -1,0 +1,1 @@
+"""Small control-flow graphs: all of them, compiled in every way and run by the model."""
