@@ -1,6 +1,7 @@
 #include "compiler/ir/census.h"
 
 #include "compiler/ir/flow.h"
+#include "compiler/ir/step.h"
 
 void ir_census_nodes(struct ir_census *census, const struct ir_module *module)
 {
@@ -117,7 +118,12 @@ void ir_compact(struct ir_module *module)
     ir_census_nodes(&compactor.census, &old);
     ir_census_insts(&compactor.census, &old);
 
-    ir_module_init(module, old.job, census->inst_count, census->operand_count, census->node_count);
+    /* Arrays that have grown can be given back, so these start empty. */
+    ir_module_init(module, old.job, 0, 0, 0);
+    ir_module_reserve(module, census->inst_count, census->operand_count, census->node_count);
+    arena_retire(&old.job->lasting, old.insts);
+    arena_retire(&old.job->lasting, old.operands);
+    arena_retire(&old.job->lasting, old.nodes);
     ir_module_inherit(module, &old);
     module->inst_count = census->listed_count;
     module->node_count = census->node_count;
@@ -125,4 +131,13 @@ void ir_compact(struct ir_module *module)
         copy_node(&compactor, number);
     module->scattered = true; /* So that it serializes to the same bytes as before. */
     module->valid_analyses = IR_SUCCESSORS;
+}
+
+void ir_reclaim_memory(struct ir_module *module)
+{
+    enum { MIN_RECORDS = 1 << 13 };
+    if (module->optimized && module->inst_count + module->node_count >= MIN_RECORDS) {
+        ir_compact(module);
+        ir_end_step(module, "compact");
+    }
 }

@@ -25,4 +25,8 @@ void ir_census_insts(struct ir_census *census, const struct ir_module *module);
 /* Moves the module to new arrays that hold nothing else. Its successors stay known. */
 void ir_compact(struct ir_module *module);
 
+/* For a pass that is about to grow a module: compacts it, as a step, if what earlier passes left
+ * behind could matter. */
+void ir_reclaim_memory(struct ir_module *module);
+
 #endif

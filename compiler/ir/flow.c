@@ -67,17 +67,15 @@ static void find_dominator(struct ir_module *module, ir_node_ref ref)
 {
     const ir_node_ref *predecessors = ir_block_predecessors(module, ref);
     struct ir_node *node = ir_node(module, ref);
-    ir_node_ref dominator = 0;
-    /* Latest first, so that a long chain of breaks is climbed once and not once for each. */
-    for (uint32_t i = node->block.predecessor_count; i-- > 0;) {
+    struct ir_meet meet = {0};
+    for (uint32_t i = 0; i < node->block.predecessor_count; i++) {
         const struct ir_block *from = block_of(module, predecessors[i]);
         if (from->order < node->block.order && from->dominated_count)
-            dominator = dominator ? ir_common_dominator(module, dominator, predecessors[i])
-                                  : predecessors[i];
+            ir_meet_add(module, &meet, predecessors[i]);
     }
-    node->block.dominator = dominator;
+    node->block.dominator = meet.dominator;
     node->block.dominated_count =
-        dominator || (!node->previous && ir_node(module, node->parent)->kind == IR_FUNCTION);
+        meet.dominator || (!node->previous && ir_node(module, node->parent)->kind == IR_FUNCTION);
 }
 
 void ir_require_dominance(struct ir_module *module)

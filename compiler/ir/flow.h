@@ -67,4 +67,22 @@ static inline bool ir_block_dominates(const struct ir_module *module, ir_node_re
 /* The lowest block that dominates two reachable blocks of one function. */
 ir_node_ref ir_common_dominator(const struct ir_module *module, ir_node_ref a, ir_node_ref b);
 
+/* The same of any number of blocks, which come in tree order. All zero is none. Needs only the
+ * `order` and `dominator` of earlier blocks, so it serves a function that is still being built. */
+struct ir_meet {
+    ir_node_ref dominator, latest;
+};
+
+/* The highest of what neighbours have in common is what all have. Comparing each with the result
+ * so far would climb a long chain of breaks once for every one of them. */
+static inline void ir_meet_add(const struct ir_module *module, struct ir_meet *meet,
+                               ir_node_ref block)
+{
+    ir_node_ref common = meet->latest ? ir_common_dominator(module, meet->latest, block) : block;
+    if (!meet->latest ||
+        ir_node(module, common)->block.order < ir_node(module, meet->dominator)->block.order)
+        meet->dominator = common;
+    meet->latest = block;
+}
+
 #endif

@@ -2,7 +2,7 @@
  *
  * It means what the serialized form means (include/shaderd/ir_format.h), but its lists are linked
  * so that they can be edited. Creating a record may move its array: keep the index, not the
- * address. The old copy stays readable until the compile ends. */
+ * address. The old copy stays readable until the step ends. */
 #ifndef COMPILER_IR_IR_H
 #define COMPILER_IR_IR_H
 

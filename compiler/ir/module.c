@@ -1,4 +1,5 @@
 /* The storage of a module. */
+#include "base/sanitizer.h"
 #include "compiler/ir/ir.h"
 
 void ir_module_init(struct ir_module *module, struct job *job, size_t inst_count,
@@ -12,6 +13,23 @@ void ir_module_init(struct ir_module *module, struct job *job, size_t inst_count
         module->nodes[module->node_count++] = (struct ir_node){.kind = IR_SECTION};
 }
 
+/* Most modules never outgrow their first arrays, and the arena's own memory is the quickest. */
+static void *allocate_array(struct job *job, const void *outgrown, size_t size_bytes)
+{
+#ifdef __SANITIZE_ADDRESS__
+    enum { MIN_PIECE_BYTES = 1 }; /* So that the sanitizer sees a pointer that outlives its step. */
+#else
+    enum { MIN_PIECE_BYTES = 256 << 10 };
+#endif
+    if (!outgrown || size_bytes < MIN_PIECE_BYTES)
+        return job_allocate(job, size_bytes);
+    void *piece = arena_allocate_piece(&job->lasting, size_bytes);
+    if (!piece)
+        job_fail(job, SHADERD_OUT_OF_MEMORY, "out of memory");
+    arena_retire(&job->lasting, outgrown);
+    return piece;
+}
+
 static void *reserve(struct job *job, void *items, size_t item_bytes, size_t count,
                      size_t *capacity, size_t more)
 {
@@ -23,7 +41,7 @@ static void *reserve(struct job *job, void *items, size_t item_bytes, size_t cou
     if (grown * item_bytes > max_bytes)
         job_fail(job, SHADERD_LIMIT_EXCEEDED, "the module's IR would take more than 1 GiB");
     *capacity = grown;
-    void *moved = job_allocate(job, grown * item_bytes);
+    void *moved = allocate_array(job, items, grown * item_bytes);
     return count ? memcpy(moved, items, count * item_bytes) : moved;
 }
 

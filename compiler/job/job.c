@@ -15,11 +15,18 @@ void job_begin(struct job *job)
     job->message[0] = '\0';
 }
 
-void job_end_step(struct job *job)
+void job_release_outgrown(struct job *job)
 {
     size_t used_bytes = arena_used_bytes(&job->lasting) + arena_used_bytes(&job->scratch);
     if (used_bytes > job->peak_bytes)
         job->peak_bytes = used_bytes;
+    if (unlikely(job->lasting.pieces))
+        arena_release_retired(&job->lasting);
+}
+
+void job_end_step(struct job *job)
+{
+    job_release_outgrown(job);
     arena_reset(&job->scratch);
     job_check_stop(job);
 }

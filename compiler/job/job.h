@@ -45,6 +45,9 @@ struct bytes {
 void job_begin(struct job *job);
 void job_end_step(struct job *job);
 
+/* Gives back the large arrays that modules have moved out of, as the end of each step does. */
+void job_release_outgrown(struct job *job);
+
 /* Replaces what is not printable ASCII in the message, so it may quote the input. */
 _Noreturn void job_fail(struct job *job, shaderd_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));

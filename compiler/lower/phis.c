@@ -1,6 +1,7 @@
 /* A phi becomes a variable that each predecessor sets and that only the phi's own place reads.
  * Its uses keep an SSA value, so neither phis that swap nor a phi that outlives its loop's next
  * store need care. */
+#include "compiler/ir/census.h"
 #include "compiler/ir/flow.h"
 #include "compiler/lower/lower.h"
 #include "compiler/lower/repair.h"
@@ -48,6 +49,7 @@ void lower_block_phis(struct locals *locals, ir_node_ref block)
 
 void lower_phis(struct ir_module *module)
 {
+    ir_reclaim_memory(module);
     ir_require_dominance(module);
     struct locals locals = locals_for(module);
     ir_for_each_function(module, function) {

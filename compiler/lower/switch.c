@@ -7,6 +7,7 @@
  * A break from the middle of a case needs a construct to leave, so such a ladder is wrapped in a
  * loop that runs once. SPIR-V has no jump out of two loops: a break or a continue of the real loop
  * around it sets a flag, leaves the wrapper, and is repeated outside. */
+#include "compiler/ir/census.h"
 #include "compiler/ir/flow.h"
 #include "compiler/ir/intern.h"
 #include "compiler/ir/types.h"
@@ -32,6 +33,7 @@ struct lowering {
     struct node_facts *facts;
     VECTOR(ir_node_ref) switches; /* In tree order. */
     VECTOR(struct jump_link) links;
+    size_t case_count;
 };
 
 static void note_jump(struct lowering *lowering, ir_node_ref owner, ir_ref jump)
@@ -66,6 +68,7 @@ static void find_switches(struct lowering *lowering)
         unsigned kind = ir_node(module, target)->kind;
         if (node->kind == IR_SWITCH)
             *vector_push(module->job, &lowering->switches) = ref;
+        lowering->case_count += node->kind == IR_CASE;
         if (kind == IR_CASE) {
             note_jump(lowering, target, node->last);
         } else if (kind == IR_SWITCH && ir_node(module, node->parent)->parent != target) {
@@ -253,8 +256,19 @@ static void replace_switch(struct lowering *lowering, ir_node_ref node)
     ir_construct_remove(module, node);
 }
 
+/* Arrays that grow during the step would leave their old selves behind until it ends. */
+static void reserve_rungs(struct ir_module *module, size_t count)
+{
+    enum { INSTS_PER_RUNG = 8, NODES_PER_RUNG = 5 };
+    ir_module_reserve(module, count * INSTS_PER_RUNG, 0, 0);
+    job_release_outgrown(module->job);
+    ir_module_reserve(module, 0, count * INSTS_PER_RUNG * 2, (count + 1) * NODES_PER_RUNG);
+    job_release_outgrown(module->job);
+}
+
 void lower_switch(struct ir_module *module)
 {
+    ir_reclaim_memory(module);
     struct lowering lowering = {
         .module = module,
         .facts = job_scratch_zeroed(module->job, module->node_count * sizeof *lowering.facts),
@@ -262,6 +276,7 @@ void lower_switch(struct ir_module *module)
     find_switches(&lowering);
     if (lowering.switches.count == 0)
         return;
+    reserve_rungs(module, lowering.case_count);
     lowering.locals = locals_for(module);
     prepare(&lowering);
     /* Inner ones first, since they add jumps that the outer ones must redirect. */

@@ -1,5 +1,6 @@
 #include "compiler/opt/optimize.h"
 
+#include "compiler/ir/census.h"
 #include "compiler/ir/step.h"
 #include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
@@ -21,7 +22,10 @@ static void remove_dead_code(struct ir_module *module, unsigned passes)
 static bool run_round(struct ir_module *module, const struct walk_policy *policy, bool is_last)
 {
     const unsigned passes = policy->passes;
+    const uint32_t *overruns = &module->job->give_ups.counts[GIVE_UP_BUDGET];
+    const uint32_t earlier_overruns = *overruns;
     struct walk_findings findings = opt_walk(module, policy);
+    is_last |= *overruns > earlier_overruns; /* The next would go the same way. */
     ir_end_step(module, "walk");
     remove_dead_code(module, passes);
     bool goes_on = !is_last && findings.another_round_pays;
@@ -43,5 +47,5 @@ void opt_optimize(struct ir_module *module, const struct walk_policy *policy)
 {
     unsigned rounds_left = policy->legalizes ? MAX_LEGALIZING_ROUNDS : MAX_ROUNDS;
     while (run_round(module, policy, --rounds_left == 0))
-        continue;
+        ir_reclaim_memory(module);
 }

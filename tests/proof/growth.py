@@ -1,5 +1,5 @@
 """Modules that grow along one axis, to show that cost grows no faster."""
-from tests.proof.spirv import BOOL, U32, Array, Module, Pointer, Struct, enum
+from tests.proof.spirv import BOOL, U32, Array, Module, Pointer, Struct, enum, string_words
 
 FUNCTION = enum("StorageClass.Function")
 
@@ -52,11 +52,12 @@ class Shader(Module):
         self.block = self.label(then)
         return merge
 
-    def begin_loop(self, variable):
+    def begin_loop(self, variable, limit=None):
         """Returns what end_loop() takes."""
         header, body, continuing, merge = (self.new_id() for _ in range(4))
         self.branch_to(header)
-        condition = self.op("UGreaterThan", BOOL, self.op("Load", U32, variable), self.input)
+        condition = self.op("UGreaterThan", BOOL, self.op("Load", U32, variable),
+                            limit or self.input)
         self.op("LoopMerge", None, merge, continuing, enum("LoopControl.Unroll"))
         self.op("BranchConditional", None, condition, body, merge)
         self.block = self.label(body)
@@ -269,18 +270,124 @@ def call_tree(levels):
     return _calls(levels, 2)
 
 
+def _wide_helper(shader, length):
+    """A function of few instructions and many operands."""
+    function, value = shader.begin_function(U32, [U32])
+    shader.label()
+    array = Array(U32, length)
+    variable = shader.op("Variable", Pointer("Function", array), FUNCTION)
+    shader.op("Store", None, variable, shader.op("CompositeConstruct", array, *[value] * length))
+    element = shader.op("AccessChain", Pointer("Function", U32), variable, value)
+    shader.op("ReturnValue", None, shader.op("Load", U32, element))
+    shader.op("FunctionEnd", None)
+    return function
+
+
+def _call_tree_over(shader, callee, levels):
+    for _ in range(levels):
+        function, value = shader.begin_function(U32, [U32])
+        shader.label()
+        for _ in range(2):
+            value = shader.op("FunctionCall", U32, callee, value)
+        shader.op("ReturnValue", None, value)
+        shader.op("FunctionEnd", None)
+        callee = function
+    shader.begin_main()
+    return shader.end_main(shader.op("FunctionCall", U32, callee, shader.input))
+
+
+def operands_under_calls(length):
+    shader = Shader()
+    return _call_tree_over(shader, _wide_helper(shader, length), 12)
+
+
+def names_under_calls(length):
+    """Each copy of a value is written with its name."""
+    shader = Shader()
+    function, value = shader.begin_function(U32, [U32])
+    shader.label()
+    value = shader.op("IMul", U32, value, value)
+    shader.emit(shader.names, "Name", None, value, *string_words("n" * length))
+    shader.op("ReturnValue", None, value)
+    shader.op("FunctionEnd", None)
+    return _call_tree_over(shader, function, 12)
+
+
+def _counted_loops(shader, depth, trips, body):
+    """`body` is given the variable that the loops work on."""
+    total, *counters = shader.begin_with_locals(1 + depth)
+    loops = []
+    for counter in counters:
+        shader.op("Store", None, counter, shader.number(trips))
+        loops.append(shader.begin_loop(counter, shader.number(0)))
+    body(total)
+    for counter, loop in reversed(list(zip(counters, loops))):
+        less = shader.op("ISub", U32, shader.op("Load", U32, counter), shader.number(1))
+        shader.op("Store", None, counter, less)
+        shader.end_loop(*loop)
+    return shader.end_with_locals([total])
+
+
+def operands_under_unrolling(length):
+    shader = Shader()
+    helper = _wide_helper(shader, length)
+
+    def call(total):
+        result = shader.op("FunctionCall", U32, helper, shader.op("Load", U32, total))
+        shader.op("Store", None, total, result)
+    return _counted_loops(shader, 1, 128, call)
+
+
+def nested_unrolling(depth):
+    shader = Shader()
+    return _counted_loops(shader, depth, 4, lambda total: shader.stir(total, 1))
+
+
+def early_returns(count):
+    shader = Shader()
+    function, value = shader.begin_function(U32, [U32])
+    shader.label()
+    for index in range(count):
+        merge = shader.begin_if(index, value)
+        shader.op("ReturnValue", None, value)
+        shader.label(merge)
+        value = shader.op("IMul", U32, value, value)
+    shader.op("ReturnValue", None, value)
+    shader.op("FunctionEnd", None)
+    return _call_tree_over(shader, function, 0)
+
+
+def block_tree(count):
+    """Control flow takes the most IR for its words, and here calls would double it."""
+    shader = Shader()
+    function, value = shader.begin_function(U32, [U32])
+    shader.label()
+    word = shader.op("AccessChain", Pointer("StorageBuffer", U32), shader.buffer, shader.number(0),
+                     value)
+    for index in range(count):
+        merge = shader.begin_if(index % 2, value)
+        shader.op("Store", None, word, value)
+        shader.branch_to(merge)
+    shader.op("ReturnValue", None, value)
+    shader.op("FunctionEnd", None)
+    return _call_tree_over(shader, function, 3)
+
+
 # Each axis, and the smaller of its two sizes. Ten times that is within SPIR-V's universal limits.
 AXES = {
     blocks: 1500, nested_selections: 100, nested_loops: 100, breaks: 1500, cases: 1500, phis: 1500,
     local_variables: 1500, locals_across_blocks: 1500, stores: 1500, types: 1500,
     locals_across_loops: 100, locals_across_breaks: 1500, inserts: 1500, dependent_branches: 1500,
-    decorations: 1500, call_chain: 500, call_tree: 100,
+    decorations: 1500, call_chain: 500, call_tree: 100, operands_under_calls: 1600,
+    names_under_calls: 6000, operands_under_unrolling: 1600, nested_unrolling: 10,
+    early_returns: 1500, block_tree: 1500,
 }
 
 SETTINGS = {
     "IR": [],
     "lowered": ["--emit", "spirv", "--lower", "switch,continue,phis"],
     "-O": ["--emit", "spirv", "-O"],
+    "-O --lower switch": ["--emit", "spirv", "-O", "--lower", "switch"],
     "reflection": ["--emit", "reflect"],
 }
 

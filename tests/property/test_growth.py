@@ -1,4 +1,5 @@
-"""Ten times the module costs about ten times the memory. `make bench` shows the same of time."""
+"""A job's memory stays within 20 times its input and a few megabytes, however the module grows.
+`make bench` shows how time grows."""
 import resource
 
 import pytest
@@ -8,6 +9,7 @@ from tests.proof.batch import complaints
 from tests.support import program, run
 
 MEMORY_CAP_BYTES = 1 << 30
+SLACK_BYTES = 8 << 20
 
 
 def cap_memory():
@@ -21,8 +23,8 @@ def test_memory_follows_size(axis, tmp_path):
     for name, flags in growth.SETTINGS.items():
         done = run(program("bench/compile"), "--runs", 1, "--memory", *flags, *paths,
                    preexec_fn=cap_memory)
-        small, large = (int(line.split("\t")[-1]) for line in done.stdout.splitlines())
-        assert large <= 20 * small, name
+        for path, line in zip(paths, done.stdout.splitlines(), strict=True):
+            assert int(line.split("\t")[-1]) <= 20 * path.stat().st_size + SLACK_BYTES, name
 
 
 @pytest.mark.plain_build

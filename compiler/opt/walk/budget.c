@@ -29,11 +29,17 @@ void budget_init(struct budget *budget, struct ir_module *module, uint64_t plann
     budget->spare_growth = limit > planned_size ? limit - planned_size : 0;
     budget->steps_to_check = STEPS_BETWEEN_CHECKS;
     budget->working_words = 0;
-
-    uint64_t copy_words = planned_size + budget->spare_growth;
-    budget->spare_steps = BASE_STEPS + (int64_t)copy_words * STEPS_PER_WORD;
+    budget->spare_steps = BASE_STEPS + (int64_t)planned_size * STEPS_PER_WORD;
     /* The margin is for phis and for the parts of split variables. */
-    budget->max_words = module_words(module) + copy_words + planned_size / 4 + BASE_WORDS / 2;
+    budget->max_words = module_words(module) + planned_size + planned_size / 4 + BASE_WORDS / 2;
+}
+
+void budget_grow(struct budget *budget, uint64_t words)
+{
+    walk_assert(budget, words <= budget->spare_growth);
+    budget->spare_growth -= words;
+    budget->max_words += words + words / 4;
+    budget->spare_steps += (int64_t)words * STEPS_PER_WORD;
 }
 
 void budget_give_up(struct budget *budget, enum give_up_reason reason)

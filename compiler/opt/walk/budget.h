@@ -25,6 +25,9 @@ uint64_t budget_code_limit(struct ir_module *module);
 /* `planned_size` is that of all functions once calls are inlined. */
 void budget_init(struct budget *budget, struct ir_module *module, uint64_t planned_size);
 
+/* Takes from `spare_growth`, which must hold as much, and allows for the copying. */
+void budget_grow(struct budget *budget, uint64_t words);
+
 /* Counts the reason and jumps to `give_up`, where the function gets its old body back. */
 _Noreturn void budget_give_up(struct budget *budget, enum give_up_reason reason)
     __attribute__((cold));

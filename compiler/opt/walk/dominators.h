@@ -1,6 +1,6 @@
 /* Tells in constant time whether a block of the copy dominates the cursor.
  *
- * Dominators themselves come from ir_common_dominator(), as in any finished function. There, a
+ * Dominators themselves come from ir_meet_add(), as in any finished function. There, a
  * numbering of the whole dominator tree answers such questions. That tree is still growing here, so
  * the walk keeps the one path of it that leads to the cursor. */
 #ifndef COMPILER_OPT_WALK_DOMINATORS_H

@@ -1,7 +1,6 @@
 #include "compiler/opt/walk/slots.h"
 
 #include "compiler/ir/decorations.h"
-#include "compiler/ir/flow.h"
 
 struct slot_change {
     slot_ref slot;
@@ -10,9 +9,8 @@ struct slot_change {
 };
 
 struct edge {
-    uint32_t previous, next; /* Of its join, as indices plus one. */
+    uint32_t next; /* Of its join, as an index plus one. */
     uint32_t first_change, changes_end;
-    ir_node_ref from;
 };
 
 static struct ir_module *module_of(const struct slots *slots)
@@ -93,24 +91,15 @@ void join_add_edge(struct slots *slots, struct join *join, ir_node_ref from)
     }
 
     *vector_push(job, &slots->edges) =
-        (struct edge){join->last_edge, 0, first_change, (uint32_t)slots->changes.count, from};
+        (struct edge){0, first_change, (uint32_t)slots->changes.count};
     uint32_t edge = (uint32_t)slots->edges.count;
     *(join->last_edge ? &edge_at(slots, join->last_edge)->next : &join->first_edge) = edge;
     join->last_edge = edge;
     join->edge_count++;
-    join->live_edge_count += from != 0;
-}
-
-/* Latest first, so that a long chain of breaks is climbed once and not once for each. */
-static ir_node_ref find_dominator(const struct slots *slots, const struct join *join)
-{
-    ir_node_ref dominator = 0;
-    for (uint32_t each = join->last_edge; each; each = edge_at(slots, each)->previous) {
-        ir_node_ref from = edge_at(slots, each)->from;
-        if (from)
-            dominator = dominator ? ir_common_dominator(module_of(slots), dominator, from) : from;
+    if (from) {
+        join->live_edge_count++;
+        ir_meet_add(module_of(slots), &join->meet, from);
     }
-    return dominator;
 }
 
 /* Gives each slot that some edge changed a row: the slot, then its value on each edge. */
@@ -170,7 +159,7 @@ static ir_ref merge_values(struct slots *slots, slot_ref slot, uint32_t *values,
 void join_resolve(struct slots *slots, const struct join *join)
 {
     walk_assert(slots->emitter->budget, join->live_edge_count > 0);
-    emitter_enter_block(slots->emitter, find_dominator(slots, join));
+    emitter_enter_block(slots->emitter, join->meet.dominator);
     gather_rows(slots, join);
     for (size_t row = 0; row < slots->rows.count; row += join->edge_count + 1) {
         slot_ref slot = slots->rows.items[row];

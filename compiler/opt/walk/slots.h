@@ -27,6 +27,7 @@
 #ifndef COMPILER_OPT_WALK_SLOTS_H
 #define COMPILER_OPT_WALK_SLOTS_H
 
+#include "compiler/ir/flow.h"
 #include "compiler/ir/intern.h"
 #include "compiler/opt/walk/emitter.h"
 #include "compiler/opt/walk/type_facts.h"
@@ -45,6 +46,7 @@ struct join {
     uint32_t slot_count, log_count; /* As it began. */
     uint32_t first_edge, last_edge; /* Indices plus one. */
     uint32_t edge_count, live_edge_count;
+    struct ir_meet meet; /* Of the blocks that they come from. */
 };
 
 struct scope {

@@ -35,6 +35,7 @@ static always_inline uint64_t size_of(const struct ir_module *module, ir_ref ref
 static void note_size(struct surveyor *surveyor, ir_node_ref node, uint64_t start)
 {
     uint64_t size = surveyor->size - start;
+    surveyor->survey->node_count++;
     surveyor->survey->nodes[node].size = size < INT32_MAX ? (uint32_t)size : INT32_MAX;
 }
 
@@ -239,10 +240,12 @@ static void survey_block(struct surveyor *surveyor, ir_node_ref block)
 {
     const struct ir_module *module = surveyor->module;
     uint64_t start = surveyor->size, size = NODE_WORDS;
+    size_t count = 1; /* For the header of what follows. */
     ir_for_each_inst(module, block, ref) {
         const struct ir_inst *inst = ir_inst(module, ref);
         unsigned traits = op_traits[inst->op];
         size += size_of(module, ref);
+        count++;
         if (inst->op == OpLoad || inst->op == OpStore) {
             if (inst->op == OpStore)
                 note_store(surveyor, ref);
@@ -272,6 +275,7 @@ static void survey_block(struct surveyor *surveyor, ir_node_ref block)
         }
     }
     surveyor->size += size;
+    surveyor->survey->inst_count += count;
     note_size(surveyor, block, start);
 }
 
@@ -410,6 +414,7 @@ static void survey_function(struct surveyor *surveyor)
     function->calls.end = (uint32_t)survey->calls.count;
     function->private_uses.end = (uint32_t)survey->private_uses.count;
     function->own_size = surveyor->size;
+    survey->size += surveyor->size;
 }
 
 /* Returns whether other modules may call this one's functions. */

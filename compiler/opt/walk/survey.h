@@ -95,9 +95,11 @@ struct survey {
     VECTOR(struct variable_write) writes;
     VECTOR(struct call) calls;
     VECTOR(uint32_t) private_uses;
-    uint32_t *callers_first; /* Function indices; set by plan_inlining(). */
-    bool any_volatile;       /* Some global is Volatile or Coherent. */
-    bool inputs_change;      /* A built-in input may differ from one load to the next. */
+    uint32_t *callers_first;       /* Function indices; set by plan_inlining(). */
+    uint64_t size;                 /* Of all that was surveyed. */
+    size_t inst_count, node_count; /* Likewise. */
+    bool any_volatile;             /* Some global is Volatile or Coherent. */
+    bool inputs_change;            /* A built-in input may differ from one load to the next. */
 };
 
 #define SURVEY_FUNCTION 0x80000000u

@@ -137,7 +137,7 @@ static uint32_t count_trips(struct simulation *simulation, ir_ref condition, boo
         memcpy(simulation->values, next, simulation->counter_count * sizeof *next);
     }
     /* The counters' constants were made in vain, and a trip is larger than they are. */
-    budget->spare_growth -= (uint64_t)simulation->max_trips * INST_WORDS;
+    budget_grow(budget, (uint64_t)simulation->max_trips * INST_WORDS);
     simulation->max_trips = 0;
     return 0;
 }
@@ -208,7 +208,7 @@ uint32_t unroll_plan(struct walker *walker, ir_node_ref source)
         ir_for_each_child(module, source, side, node)
             if (!trips && ir_node(module, node)->kind == IR_IF)
                 trips = trips_until(&simulation, source, node);
-    walker->budget.spare_growth -= size * trips;
+    budget_grow(&walker->budget, size * trips);
     return trips;
 }
 

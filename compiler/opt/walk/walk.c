@@ -251,6 +251,21 @@ static struct walker *create_walker(struct ir_module *module, const struct walk_
     return walker;
 }
 
+/* Arrays that grow while the walk runs leave their old selves behind until it ends. So a large copy
+ * gets its room at once, in the proportions of its source. */
+static void reserve_copy(const struct survey *survey, uint64_t size)
+{
+    enum { MIN_RESERVED_WORDS = 1 << 15, UNIT = 1024 };
+    if (size < MIN_RESERVED_WORDS)
+        return;
+    struct ir_module *module = survey->module;
+    uint64_t share = (size + size / 16) * UNIT / survey->size;
+    ir_module_reserve(module, (size_t)(survey->inst_count * share / UNIT), 0, 0);
+    job_release_outgrown(module->job);
+    ir_module_reserve(module, 0, (size_t)(size / 8), (size_t)(survey->node_count * share / UNIT));
+    job_release_outgrown(module->job);
+}
+
 struct walk_findings opt_walk(struct ir_module *module, const struct walk_policy *policy)
 {
     ir_require_successors(module);
@@ -266,7 +281,7 @@ struct walk_findings opt_walk(struct ir_module *module, const struct walk_policy
     budget_init(&walker->budget, module, size);
     emitter_expect(&walker->emitter, size);
 
-    ir_module_reserve(module, (size_t)(size / 20), (size_t)(size / 8), (size_t)(size / 96));
+    reserve_copy(survey, size);
     for (size_t i = 1; i < survey->functions.count; i++) {
         const struct function_facts *function = &survey->functions.items[i];
         if (!function->inlined && ir_node(module, function->node)->lists[IR_BODY].first)
