@@ -62,7 +62,7 @@ static always_inline void ir_inst_discard(struct ir_module *module, ir_ref ref)
 }
 
 /* Links the ends of a run of instructions that are already linked to each other and know their
- * node, as ir_run makes them. */
+ * node. */
 static always_inline void ir_insert_linked(struct ir_builder *builder, ir_ref first, ir_ref last)
 {
     struct ir_module *module = builder->module;
@@ -91,60 +91,6 @@ static always_inline ir_ref ir_insert(struct ir_builder *builder, ir_ref ref)
     ir_inst(builder->module, ref)->node = builder->cursor.node;
     ir_insert_linked(builder, ref, ref);
     return ref;
-}
-
-/* Inserts many new instructions in a row at a fraction of the cost, by keeping the module's counts
- * in registers. Between its begin and end, nothing else may create an instruction. */
-struct ir_run {
-    struct ir_inst *inst; /* The next one, whose index is `ref`. */
-    ir_ref ref;
-    uint32_t first_operand;
-    ir_node_ref node;
-    size_t spare_insts;
-};
-
-/* Makes room for some instructions, and for `operand_count` operands in all. */
-static always_inline struct ir_run ir_run_begin(struct ir_builder *builder, size_t operand_count)
-{
-    struct ir_module *module = builder->module;
-    if (unlikely(module->inst_count == module->inst_capacity ||
-                 operand_count > module->operand_capacity - module->operand_count))
-        ir_module_reserve(module, 1, operand_count, 0);
-    return (struct ir_run){&module->insts[module->inst_count], (ir_ref)module->inst_count,
-                           (uint32_t)module->operand_count, builder->cursor.node,
-                           module->inst_capacity - module->inst_count};
-}
-
-/* spare_insts must not be 0. The caller fills in the operands. */
-static always_inline struct ir_inst *ir_run_add(struct ir_run *run, unsigned op, ir_ref type,
-                                                size_t operand_count, unsigned literal_mask,
-                                                unsigned flags)
-{
-    /* Field by field: a compound literal is assembled in registers, which is slower. */
-    struct ir_inst *inst = run->inst;
-    inst->op = (uint16_t)op;
-    inst->type = type;
-    inst->operand_count = (uint16_t)operand_count;
-    inst->first_operand = run->first_operand;
-    inst->literal_mask = (uint16_t)literal_mask;
-    inst->decorations = 0;
-    inst->flags = (uint16_t)flags;
-    inst->node = run->node;
-    inst->previous = run->ref - 1;
-    inst->next = run->ref + 1;
-    run->ref++;
-    run->first_operand += (uint32_t)operand_count;
-    run->spare_insts--;
-    return run->inst++;
-}
-
-static always_inline void ir_run_end(struct ir_builder *builder, const struct ir_run *run)
-{
-    struct ir_module *module = builder->module;
-    if (run->ref != module->inst_count)
-        ir_insert_linked(builder, (ir_ref)module->inst_count, run->ref - 1);
-    module->inst_count = run->ref;
-    module->operand_count = run->first_operand;
 }
 
 static inline ir_ref ir_build(struct ir_builder *builder, unsigned op, ir_ref type,

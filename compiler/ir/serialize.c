@@ -29,8 +29,10 @@ static uint32_t renumbered(const struct serializer *s, ir_ref ref)
 
 static void write_record(shaderd_ir_inst *out, const struct ir_inst *inst)
 {
-    memcpy(out, inst, sizeof *out);
-    out->flags = inst->flags & IR_HAS_RESULT;
+    typedef uint16_t halves __attribute__((vector_size(16), aligned(4), may_alias));
+    const halves kept = {0xffff, 0xffff, 0xffff, IR_HAS_RESULT, 0xffff, 0xffff, 0xffff, 0xffff};
+    *(halves *)out = *(const halves *)inst & kept;
+    out->decorations = inst->decorations;
 }
 
 static shaderd_ir_inst *write_renumbered(struct serializer *s, ir_ref ref, size_t number)
@@ -65,8 +67,10 @@ static void write_insts(struct serializer *s)
 {
     const struct ir_module *module = s->module;
     if (!s->census.inst_numbers) {
-        for (size_t i = 0; i < module->inst_count; i++)
-            write_record(&s->out_insts[i], &module->insts[i]);
+        const struct ir_inst *inst = module->insts, *end = inst + module->inst_count;
+#pragma GCC unroll 4
+        for (shaderd_ir_inst *out = s->out_insts; inst < end; inst++, out++)
+            write_record(out, inst);
         memcpy(s->out_operands, module->operands, s->census.operand_count * sizeof(uint32_t));
         return;
     }

@@ -4,7 +4,7 @@
 #include "compiler/ir/intern.h"
 #include "compiler/spirv/decode.h"
 
-static always_inline void attach(struct reader *reader, ir_ref ref, uint32_t target, size_t at)
+static void attach(struct reader *reader, ir_ref ref, uint32_t target, size_t at)
 {
     struct ir_module *module = reader->module;
     struct id_entry *entry = reader_id(reader, target, at);
@@ -24,7 +24,7 @@ static always_inline void attach(struct reader *reader, ir_ref ref, uint32_t tar
     entry->last_decoration = ref;
 }
 
-static always_inline ir_ref decode_decoration(struct reader *reader, size_t at)
+static ir_ref decode_decoration(struct reader *reader, size_t at)
 {
     unsigned op = reader_op(reader, at);
     const uint32_t *words = reader->words + at + 2;
@@ -35,30 +35,22 @@ static always_inline ir_ref decode_decoration(struct reader *reader, size_t at)
         plain = grammar_string_words(words + count - 1, 1);
     } else {
         flags = ir_decoration_flag(words[first]);
-        plain = (op == OpDecorate || op == OpMemberDecorate) &&
-                words[first] <= SpvDecorationOffset && words[first] != SpvDecorationUniformId;
+        plain = (op == OpDecorate || op == OpMemberDecorate) && takes_only_literals(words[first]);
     }
     unsigned literal_mask =
         likely(plain) ? IR_ALL_LITERALS : decode_walked_mask(reader, at, words - 1, count + 1, 1);
-    ir_ref ref = ir_inst_allocate(reader->module, op, 0, count, literal_mask, flags);
-    uint32_t *operands = ir_operands(reader->module, ref);
-    struct direct_ids ids = {reader->ids, reader->direct_id_count};
-    if (likely(plain)) /* Apart, so that it compiles to a bare copy. */
-        decode_operands(reader, ids, at, ref, words, count, IR_ALL_LITERALS, operands);
-    else
-        decode_operands(reader, ids, at, ref, words, count, literal_mask, operands);
-    return ref;
+    return decode_unlisted(reader, at, words, count, literal_mask, flags);
 }
 
 size_t reader_read_decorations(struct reader *reader, size_t at)
 {
-    do {
+    while ((at = decode_usual_decorations(reader, at)) < reader->word_count && reader->words[at] &&
+           op_traits[reader_check(reader, at)] & OP_DECORATION) {
         ir_ref ref = decode_decoration(reader, at);
         ir_inst(reader->module, ref)->previous = (uint32_t)at; /* For a group to read it again. */
         attach(reader, ref, reader->words[at + 1], at);
         at += reader_length(reader, at);
-    } while (at < reader->word_count && reader->words[at] &&
-             op_traits[reader_check(reader, at)] & OP_DECORATION);
+    }
     return at;
 }
 

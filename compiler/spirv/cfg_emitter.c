@@ -350,7 +350,6 @@ static struct source_block *start_next_list(struct reader *reader)
 
 void reader_emit_body(struct reader *reader)
 {
-    ir_push_body(&reader->builder, reader->function);
     reader->constructs.count = 0;
     *vector_push(reader->job, &reader->constructs) = (struct open_construct){0};
     struct source_block *previous = NULL, *block = &reader->blocks.items[reader->first_block];

@@ -115,62 +115,78 @@ static unsigned extended_mask(struct reader *reader, size_t at, unsigned *flags)
     return finish_walk(reader, at, &walk, (struct mask_builder){ONLY_THE_NUMBER, 2, true});
 }
 
-static always_inline ir_ref decode_type(struct reader *reader, struct direct_ids ids, uint32_t id,
-                                        size_t at)
+/* Whether all its operands are one string, which ends in its last word. */
+static bool is_one_string(unsigned op, const uint32_t *operands, size_t count)
 {
-    return likely(id < ids.count && ids.entries[id].definition > 0)
-               ? (ir_ref)ids.entries[id].definition
-               : reader_value(reader, id, at);
+    return (op == OpString || op == OpExtInstImport || op == OpExtension ||
+            op == OpSourceExtension || op == OpModuleProcessed || op == OpSourceContinued) &&
+           grammar_string_words(operands + count - 1, 1);
 }
 
-static always_inline void decode_one(struct reader *reader, struct direct_ids ids,
-                                     struct ir_run *run, uint32_t *pool, const uint32_t *words,
-                                     size_t length, size_t at)
+static void decode_operands(struct reader *reader, size_t at, ir_ref user, const uint32_t *words)
 {
-    unsigned op = words[0] & SpvOpCodeMask;
-    const struct grammar_shape *shape = &grammar_shapes[op];
-    const unsigned shape_flags = shape->flags;
-    const uint32_t *operands = words + 1;
-    ir_ref type = shape_flags & GRAMMAR_HAS_TYPE ? decode_type(reader, ids, *operands++, at) : 0;
-    unsigned flags = shape_flags & GRAMMAR_HAS_RESULT ? IR_HAS_RESULT : 0;
+    const struct ir_inst *inst = ir_inst(reader->module, user);
+    uint32_t *operands = ir_operands(reader->module, user);
+    size_t count = inst->operand_count, i = 0;
+    for (int32_t literals = ir_literal_bits(inst->literal_mask); i < count && literals != -1;
+         i++, literals >>= 1)
+        operands[i] = literals & 1 ? words[i] : reader_operand(reader, user, i, words[i], at);
+    if (i + 1 == count)
+        operands[i] = words[i];
+    else if (i < count)
+        memcpy(operands + i, words + i, (count - i) * sizeof *words);
+}
+
+ir_ref decode_unlisted(struct reader *reader, size_t at, const uint32_t *operands, size_t count,
+                       unsigned literal_mask, unsigned flags)
+{
+    ir_ref ref =
+        ir_inst_allocate(reader->module, reader_op(reader, at), 0, count, literal_mask, flags);
+    decode_operands(reader, at, ref, operands);
+    return ref;
+}
+
+ir_ref decode_instruction(struct reader *reader, size_t at)
+{
+    unsigned op = reader_op(reader, at);
+    size_t length = reader_length(reader, at);
+    const struct grammar_shape shape = grammar_shapes[op];
+    const uint32_t *words = reader->words + at, *operands = words + 1;
+    ir_ref type = shape.flags & GRAMMAR_HAS_TYPE ? reader_value(reader, *operands++, at) : 0;
+    unsigned flags = shape.flags & GRAMMAR_HAS_RESULT ? IR_HAS_RESULT : 0, set_flags = 0;
     operands += flags;
 
     size_t count = (size_t)(words + length - operands);
-    unsigned literal_mask = shape->literal_mask;
-    if (shape_flags & (GRAMMAR_IRREGULAR | GRAMMAR_IRREGULAR_TAIL | GRAMMAR_EXTENDED)) {
-        unsigned set_flags = 0;
-        if (shape_flags & GRAMMAR_EXTENDED)
-            literal_mask = extended_mask(reader, at, &set_flags);
-        else if (shape_flags & GRAMMAR_IRREGULAR || length != shape->min_words)
-            literal_mask = decode_walked_mask(reader, at, operands, count, 0);
-        flags |= set_flags;
-    }
-    ir_ref ref = run->ref;
-    uint32_t *decoded = pool + run->first_operand;
-    const struct ir_inst *inst = ir_run_add(run, op, type, count, literal_mask, flags);
-    decode_operands(reader, ids, at, ref, operands, count, literal_mask, decoded);
-    if (!(inst->flags & IR_HAS_RESULT))
-        return;
-    uint32_t id = operands[-1];
-    if (likely(id < ids.count &&
-               !(ids.entries[id].definition | (int32_t)ids.entries[id].last_decoration)))
-        ids.entries[id].definition = (int32_t)ref;
-    else
-        reader_define_value(reader, id, ref, at);
+    unsigned literal_mask = shape.literal_mask;
+    if (shape.flags & GRAMMAR_EXTENDED)
+        literal_mask = extended_mask(reader, at, &set_flags);
+    else if (shape.flags & GRAMMAR_IRREGULAR && is_one_string(op, operands, count))
+        literal_mask = IR_ALL_LITERALS;
+    else if (shape.flags & GRAMMAR_IRREGULAR ||
+             (shape.flags & GRAMMAR_IRREGULAR_TAIL && length != shape.min_words))
+        literal_mask = decode_walked_mask(reader, at, operands, count, 0);
+
+    ir_ref ref = ir_inst_allocate(reader->module, op, type, count, literal_mask, flags | set_flags);
+    decode_operands(reader, at, ref, operands);
+    if (flags)
+        reader_define_value(reader, operands[-1], ref, at);
+    return ir_insert(&reader->builder, ref);
 }
 
 void decode_range(struct reader *reader, size_t at, size_t end)
 {
-    const struct direct_ids ids = {reader->ids, reader->direct_id_count};
-    const uint32_t *words = reader->words;
-    while (at < end) {
-        struct ir_run run = ir_run_begin(&reader->builder, end - at);
-        uint32_t *pool = reader->module->operands;
-        do {
-            size_t length = words[at] >> SpvWordCountShift;
-            decode_one(reader, ids, &run, pool, words + at, length, at);
-            at += length;
-        } while (at < end && run.spare_insts);
-        ir_run_end(&reader->builder, &run);
+    while (at < end && (at = decode_usual(reader, at, end, (struct stops){0})) < end) {
+        decode_instruction(reader, at);
+        at += reader_length(reader, at);
     }
+}
+
+size_t decode_until(struct reader *reader, size_t at, struct stops stops)
+{
+    while ((at = decode_usual(reader, at, reader->word_count, stops)) < reader->word_count &&
+           reader->words[at] && !stops_at(stops, reader_check(reader, at))) {
+        decode_instruction(reader, at);
+        at += reader_length(reader, at);
+    }
+    return at;
 }

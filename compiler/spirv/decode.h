@@ -1,44 +1,33 @@
-/* Turns SPIR-V instructions into IR instructions, one for one, going by the grammar. This is where
- * a translation spends its time. */
+/* Turns SPIR-V instructions into IR instructions, one for one, going by the grammar. */
 #ifndef COMPILER_SPIRV_DECODE_H
 #define COMPILER_SPIRV_DECODE_H
 
-#include "compiler/spirv/reader.h"
+#include "compiler/spirv/usual.h"
 
 /* The literal mask of operands that only a walk can sort out; `skipped` leading ones are left out
  * of it. Also checks that strings end. */
 unsigned decode_walked_mask(const struct reader *reader, size_t at, const uint32_t *operands,
                             size_t count, unsigned skipped);
 
-/* The id table's direct part, for a loop to keep in registers. */
-struct direct_ids {
-    struct id_entry *entries;
-    size_t count;
-};
-
-static always_inline void decode_operands(struct reader *reader, struct direct_ids ids, size_t at,
-                                          ir_ref user, const uint32_t *words, size_t count,
-                                          unsigned literal_mask, uint32_t *operands)
-{
-    int32_t literals = ir_literal_bits((uint16_t)literal_mask);
-    for (size_t i = 0; i < count; i++, literals >>= 1) {
-        uint32_t word = words[i];
-        if (literals & 1)
-            operands[i] = word;
-        else if (likely(word < ids.count && ids.entries[word].definition > 0))
-            operands[i] = (ir_ref)ids.entries[word].definition;
-        else
-            operands[i] = reader_forward_use(reader, user, i, word, at);
-    }
-}
+/* Creates an instruction with no type, in no list, from some of the words of the one at `at`. */
+ir_ref decode_unlisted(struct reader *reader, size_t at, const uint32_t *operands, size_t count,
+                       unsigned literal_mask, unsigned flags);
 
 /* These insert at the reader's cursor. The instructions must have passed reader_check(). */
+ir_ref decode_instruction(struct reader *reader, size_t at);
 void decode_range(struct reader *reader, size_t at, size_t end);
 
-static inline ir_ref decode_instruction(struct reader *reader, size_t at)
+/* Checks and inserts instructions up to one that `stops` names, a zero word or the module's end,
+ * and returns that place. */
+size_t decode_until(struct reader *reader, size_t at, struct stops stops);
+
+/* An id that may be defined later, in which case the operand is filled in then. */
+static always_inline ir_ref reader_operand(struct reader *reader, ir_ref user, size_t index,
+                                           uint32_t id, size_t at)
 {
-    decode_range(reader, at, at + reader_length(reader, at));
-    return reader->builder.cursor.after;
+    return likely(id < reader->direct_id_count && reader->ids[id].definition > 0)
+               ? (ir_ref)reader->ids[id].definition
+               : reader_forward_use(reader, user, index, id, at);
 }
 
 #endif

@@ -24,6 +24,15 @@ static size_t read_leading_variables(struct reader *reader, size_t at, size_t fu
     return end;
 }
 
+/* The first block comes first in the IR too, so most of it needs no prepass. Returns the offset of
+ * what does. */
+static size_t begin_body(struct reader *reader, size_t at, size_t function_at)
+{
+    at = read_leading_variables(reader, at, function_at);
+    ir_push_body(&reader->builder, reader->function);
+    return decode_until(reader, at, (struct stops){OP_STRUCTURAL, 0, GRAMMAR_DECLARES});
+}
+
 /* Returns the offset of what follows the block's terminator. */
 static size_t scan_block(struct reader *reader, size_t at, size_t function_at)
 {
@@ -31,7 +40,7 @@ static size_t scan_block(struct reader *reader, size_t at, size_t function_at)
     reader_define(reader, reader->words[at + 1], ~(int32_t)reader->blocks.count, at);
     at += reader_length(reader, at);
     if (reader->blocks.count == reader->first_block)
-        at = read_leading_variables(reader, at, function_at);
+        at = begin_body(reader, at, function_at);
     block.contents_at = (uint32_t)at;
     for (;; at += reader_length(reader, at)) {
         unsigned op = check_inside(reader, at, function_at), traits = op_traits[op];

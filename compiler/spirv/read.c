@@ -135,15 +135,8 @@ static ir_node_ref section_after_functions(struct reader *reader, unsigned op, s
 
 static size_t read_globals(struct reader *reader, size_t at)
 {
-    size_t end = at;
-    for (; end < reader->word_count && reader->words[end]; end += reader_length(reader, end)) {
-        unsigned traits = op_traits[reader_check(reader, end)];
-        if (traits & (OP_STRUCTURAL | OP_LINE) && !(traits & OP_VARIABLE))
-            break;
-    }
     enter_section(reader, IR_GLOBALS);
-    decode_range(reader, at, end);
-    return end;
+    return decode_until(reader, at, (struct stops){OP_STRUCTURAL | OP_LINE, OP_VARIABLE, 0});
 }
 
 static bool is_padding(const struct reader *reader, size_t at)

@@ -109,7 +109,7 @@ void reader_init_ids(struct reader *reader);
 struct id_entry *reader_sparse_id(struct reader *reader, uint32_t id, size_t at)
     __attribute__((cold));
 ir_ref reader_forward_use(struct reader *reader, ir_ref user, size_t operand_index, uint32_t id,
-                          size_t at) __attribute__((cold));
+                          size_t at);
 void reader_resolve_forward_uses(struct reader *reader);
 _Noreturn void reader_refuse_id(struct reader *reader, uint32_t id, size_t at);
 
