@@ -2,9 +2,10 @@
 
 #include "compiler/ir/decorations.h"
 
-/* A record is written a word or a quad at a time: field by field, compilers make far more of it. */
+/* A record is written in four words and a quad. Left to themselves, compilers spend more on packing
+ * its fields together than the stores cost. */
 typedef uint32_t quad __attribute__((vector_size(16), aligned(4), may_alias));
-typedef uint32_t word __attribute__((may_alias));
+typedef volatile uint32_t word __attribute__((may_alias));
 _Static_assert(offsetof(struct ir_inst, literal_mask) == 4 &&
                    offsetof(struct ir_inst, decorations) == 16 && sizeof(struct ir_inst) == 32,
                "see write_record()");
@@ -19,8 +20,8 @@ static always_inline void write_record(struct ir_inst *inst, uint32_t first_word
 {
     ((word *)inst)[0] = first_word;
     ((word *)inst)[1] = literal_mask | flags << 16;
-    inst->type = type;
-    inst->first_operand = (uint32_t)first_operand;
+    ((word *)inst)[2] = type;
+    ((word *)inst)[3] = (uint32_t)first_operand;
     ((quad *)inst)[1] = links;
 }
 
@@ -61,7 +62,8 @@ static always_inline uint32_t extended_flags(const struct ir_module *module, int
                : 0;
 }
 
-size_t decode_usual(struct reader *reader, size_t at, size_t end, struct stops stops)
+static always_inline size_t decode_with(struct reader *reader, size_t at, size_t end,
+                                        struct stops stops)
 {
     enum { SET_WORD = 3, ONLY_THE_NUMBER = 1 << 1 };
     struct ir_module *module = reader->module;
@@ -130,6 +132,13 @@ size_t decode_usual(struct reader *reader, size_t at, size_t end, struct stops s
     if (module->inst_count > first)
         ir_insert_linked(&reader->builder, first, (ir_ref)module->inst_count - 1);
     return (size_t)(words - reader->words);
+}
+
+size_t decode_usual(struct reader *reader, size_t at, size_t end, struct stops stops)
+{
+    if (stops.traits)
+        return decode_with(reader, at, end, stops);
+    return decode_with(reader, at, end, (struct stops){0});
 }
 
 size_t decode_usual_decorations(struct reader *reader, size_t at)
