@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static inline void check_standard_output(void)
 {
@@ -20,6 +21,10 @@ static inline void check_standard_output(void)
 /* Call it first in main(), since argp prints --help and exits by itself. */
 static inline void check_standard_output_at_exit(void)
 {
+    /* Room for any help, so that the write that fails is the last, whose errno is known. */
+    static char buffer[16 << 10];
+    if (!isatty(STDOUT_FILENO))
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     atexit(check_standard_output);
 }
 

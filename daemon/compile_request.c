@@ -5,6 +5,7 @@
 #include "cache/query.h"
 #include "daemon/server.h"
 #include "proto/canonical.h"
+#include "proto/source.h"
 
 struct request {
     struct connection *connection;
@@ -120,14 +121,20 @@ static shaderd_status take_module(struct request *request)
     return SHADERD_OK;
 }
 
-static void complete_query(struct request *request)
+static shaderd_status complete_query(struct request *request)
 {
     struct source *source = request->source;
     request->query.source = source ? source->bytes : request->frame->payload;
     request->query.source_bytes = source ? source->size_bytes : request->frame->payload_bytes;
     request->query.source_memo = source ? &source->memo : NULL;
-    cache_query_set_keys(&request->query, request->connection->server->key_seed,
-                         request->module_hash);
+
+    struct server *server = request->connection->server;
+    uint64_t seed = server->key_seed;
+    shaderd_status status = SHADERD_OK;
+    if (source_is_bundle(request->query.source, request->query.source_bytes))
+        status = helpers_admit(server, &seed, &request->complaint);
+    cache_query_set_keys(&request->query, seed, request->module_hash);
+    return status;
 }
 
 static bool answer_from_store(const struct request *request)
@@ -177,9 +184,10 @@ static shaderd_status serve(struct request *request)
     shaderd_status status = take_module(request);
     if (status == SHADERD_OK)
         status = take_options(request);
+    if (status == SHADERD_OK)
+        status = complete_query(request);
     if (status != SHADERD_OK)
         return status;
-    complete_query(request);
     return answer_from_store(request) ? SHADERD_OK : await_flight(request);
 }
 

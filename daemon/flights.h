@@ -43,6 +43,7 @@ struct flight {
     shaderd_status status;
     struct outcome *outcome; /* NULL for a failure with no message. */
     uint64_t compile_ns;
+    bool is_off_key; /* shaderc was upgraded after the key was made, so no cache may keep it. */
 
     unsigned char options[];
 };

@@ -7,6 +7,7 @@
 #include "daemon/server.h"
 #include "daemon/team/result_check.h"
 #include "proto/canonical.h"
+#include "proto/source.h"
 
 struct errand {
     struct team_fetch fetch; /* First, so that a fetch leads back to its errand. */
@@ -28,7 +29,9 @@ static bool classify(const struct flight *flight, struct flight_kind *kind)
     bool optimizes = options.flags & SHADERD_OPTIMIZE;
     bool specializes = options.spec_count > 0 || options.flags & SHADERD_FREEZE_SPECS;
     *kind = (struct flight_kind){options.emit, (options.emit * 4 + optimizes * 2 + specializes) %
-                                                   TEAM_COST_CLASSES};
+                                                   TEAM_GLSL_CLASS};
+    if (source_is_bundle(flight->query.source, flight->query.source_bytes))
+        kind->cost_class = TEAM_GLSL_CLASS;
     canonical_finish(&options);
     return true;
 }
@@ -61,8 +64,10 @@ static bool accept_result(struct team_fetch *fetch, const void *result, size_t r
 {
     struct errand *errand = (struct errand *)fetch;
     struct flight *flight = errand->flight;
-    if (!result_is_well_formed(errand->emit, result, result_bytes) ||
-        !(flight->outcome = outcome_create(result, result_bytes)))
+    bool is_well_formed = fetch->cost_class == TEAM_GLSL_CLASS
+                              ? source_result_is_well_formed(errand->emit, result, result_bytes)
+                              : result_is_well_formed(errand->emit, result, result_bytes);
+    if (!is_well_formed || !(flight->outcome = outcome_create(result, result_bytes)))
         return false;
     cache_store_put(errand->server->store, &flight->query, result, result_bytes);
     return true;
@@ -92,7 +97,7 @@ bool remote_fetch(struct server *server, struct flight *flight)
 void remote_offer(struct server *server, const struct flight *flight)
 {
     struct flight_kind kind;
-    if (server->team && classify(flight, &kind))
+    if (server->team && !flight->is_off_key && classify(flight, &kind))
         team_offer(server->team, &flight->query, kind.cost_class, flight->compile_ns,
                    flight->outcome->bytes, flight->outcome->size_bytes);
 }

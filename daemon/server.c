@@ -107,7 +107,8 @@ bool server_init(struct server *server, const struct settings *settings)
     handovers_init(server);
     prepared_set_init(&server->prepared);
     quarantine_init(&server->quarantine, settings->cache_dir, server->key_seed);
-    if (scheduler_init(&server->scheduler, server, settings->jobs) && remote_start(server))
+    if (scheduler_init(&server->scheduler, server, settings->jobs) && helpers_init(server) &&
+        remote_start(server))
         return true;
     log_line(LOG_ERR, "cannot start a worker thread");
     server_finish(server);
@@ -145,6 +146,7 @@ void server_finish(struct server *server)
 {
     scheduler_finish(&server->scheduler);
     shortcut_finish(&server->shortcut);
+    helpers_finish(server);
     cache_store_close(server->store);
     if (server->meeting)
         meeting_finish(server->meeting);

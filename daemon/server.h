@@ -7,6 +7,7 @@
 #include "daemon/flights.h"
 #include "daemon/handles.h"
 #include "daemon/handover.h"
+#include "daemon/helpers.h"
 #include "daemon/prepared.h"
 #include "daemon/quarantine.h"
 #include "daemon/scheduler.h"
@@ -33,6 +34,7 @@ struct server {
     struct handles handles;
     struct handovers handovers;
     struct prepared_set prepared;
+    struct helpers helpers;
     struct quarantine quarantine;
 
     TAILQ_HEAD(, connection) connections, due;

@@ -49,6 +49,7 @@
 
 #include "shaderd/reflection.h"
 #include "shaderd/request.h" /* Requests, results and errors. */
+#include "shaderd/source.h"
 #include "shaderd/stats.h"
 
 #ifdef __cplusplus
@@ -106,6 +107,31 @@ SHADERD_API void shaderd_client_free(shaderd_client *client);
 /* Copies the code, and does not talk to the daemon: a bad module fails when it is compiled. */
 SHADERD_API shaderd_status shaderd_module_open(shaderd_client *client, const void *code,
                                                size_t size_bytes, shaderd_module **out);
+
+/* ---- GLSL ---- */
+
+/* Reads a shader and all that it includes, now, and gives a module to compile under any options.
+ * Errors in the GLSL show when it is compiled, as SHADERD_INVALID_SOURCE. After an edit, open it
+ * again. `source` is not kept. On failure *out is NULL.
+ *
+ * SHADERD_EMIT_SPIRV with no other option gives the bytes that glslc gives. The front end runs in
+ * the daemon. With no daemon the client starts it as a child process, which lasts until the client
+ * is freed. A shaderd that was built without shaderc answers SHADERD_UNSUPPORTED. */
+SHADERD_API shaderd_status shaderd_source_open(shaderd_client *client, const shaderd_source *source,
+                                               shaderd_module **out);
+
+/* The stage of a name like "sky.frag" or "sky.frag.glsl", or SHADERD_STAGE_ANY. */
+SHADERD_API shaderd_stage shaderd_source_stage(const char *path);
+
+/* These two describe a result of GLSL whose status is SHADERD_OK or SHADERD_INVALID_SOURCE, cached
+ * or not. For any other they are empty. What they give lasts as long as the result. */
+
+/* The errors and warnings, as printable lines like "sky.frag:12: error: ...\n". */
+SHADERD_API const char *shaderd_result_log(const shaderd_result *result);
+
+/* The paths of the shader and of each include that it reached: the files to watch. The list ends
+ * with NULL, and `count` may be NULL. */
+SHADERD_API const char *const *shaderd_result_files(const shaderd_result *result, size_t *count);
 
 /* ---- Blocking calls ---- */
 

@@ -8,9 +8,11 @@ BUILD_NEEDS := gcc:$(firstword $(CC)) libc6-dev:stdio.h libuv1-dev:uv.h \
 	libsystemd-dev:systemd/sd-daemon.h libhiredis-dev:hiredis/hiredis.h \
 	liburiparser-dev:uriparser/Uri.h \
 	libjansson-dev:jansson.h libvulkan-dev:vulkan/vk_layer.h
-BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))))
+# Without these, all but GLSL still builds.
+GLSL_PACKAGES := libshaderc-dev glslang-dev spirv-tools libseccomp-dev g++
+BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need)))) $(GLSL_PACKAGES)
 DEMO_PACKAGES := $(BUILD_PACKAGES) glslang-tools
-TEST_PACKAGES := $(DEMO_PACKAGES) clang libclang-rt-dev llvm g++ git libcmocka-dev \
+TEST_PACKAGES := $(DEMO_PACKAGES) clang libclang-rt-dev llvm glslc git libcmocka-dev \
 	python3-pytest python3-pytest-xdist python3-protobuf \
 	spirv-tools spirv-cross mesa-vulkan-drivers vulkan-tools vulkan-validationlayers xvfb \
 	graphviz liblmdb-dev memcached redis-server systemd strace pkgconf dpkg-dev man-db

@@ -1,7 +1,8 @@
-$(BUILD)/gen/shaderd.pb-c.c $(BUILD)/gen/shaderd.pb-c.h &: proto/shaderd.proto
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: proto/%.proto
 	@mkdir -p $(@D)
 	protoc --proto_path=proto --c_out=$(@D) $<
 
-$(BUILD)/obj/gen/shaderd.pb-c.o: $(BUILD)/gen/shaderd.pb-c.c
+# The generated code has assertions, and the libraries must not abort.
+$(BUILD)/obj/gen/%.pb-c.o: $(BUILD)/gen/%.pb-c.c
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -w -c -o $@ $<
+	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -DNDEBUG -w -c -o $@ $<

@@ -28,6 +28,7 @@ _shaderd_complete() {
     case $previous in
     --emit) _shaderd_offer "$(_shaderd_words "$program" --emit)" ;;
     --lower | --disable-pass) _shaderd_offer_in_list "$(_shaderd_words "$program" "$previous")" ;;
+    --target-env) _shaderd_offer "$(echo vulkan1.{0..4} opengl4.5)" ;;
     --socket) return ;;
     esac
     ((${#COMPREPLY[@]})) && return

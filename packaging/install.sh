@@ -77,7 +77,10 @@ case $PREFIX in
 *) user_units=$PREFIX/share/systemd/user ;;
 esac
 
-copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl"
+copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl" "$BUILD/shaderd-glslc"
+if [ "$action" = uninstall ] || [ -e "$BUILD/shaderd-shaderc" ]; then
+    copy 755 "$PREFIX/libexec" "$BUILD/shaderd-shaderc"
+fi
 copy 644 "$LIBDIR" "$BUILD/libVkLayer_shaderd.so"
 library "$BUILD/install/libshaderd"
 library "$BUILD/libshaderd-compiler"
@@ -85,7 +88,7 @@ template "$LIBDIR/pkgconfig" packaging/*.pc.in
 template "$LIBDIR/cmake/shaderd" packaging/cmake/shaderd*
 copy 644 "$PREFIX/include" include/*.h
 copy 644 "$PREFIX/include/shaderd" include/shaderd/*.h
-copy 644 "$PREFIX/share/shaderd" proto/shaderd.proto
+copy 644 "$PREFIX/share/shaderd" proto/*.proto
 template "$manifests" client/layer/VkLayer_shaderd.json.in
 template "$user_units" systemd/user/*
 template "$PREFIX/lib/systemd/system" systemd/system/*

@@ -31,7 +31,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &arguments->request;
-        state->child_inputs[1] = arguments->config;
+        state->child_inputs[1] = &plan->sources;
+        state->child_inputs[2] = arguments->config;
         break;
     case OPTION_VARIANTS:
         plan->variants_path = nonempty(argument, "--variants");
@@ -49,6 +50,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         arguments->request.request.priority = SHADERD_PRIORITY_PREFETCH;
         break;
     case ARGP_KEY_ARG: /* argp passes these after every option. */
+        plan->inputs.takes_sources = plan->sources.from_folders;
         input_list_add(&plan->inputs, argument, plan->out_dir);
         break;
     case ARGP_KEY_NO_ARGS:
@@ -64,7 +66,7 @@ static const struct argp own_parser = {
     .options = options,
     .parser = parse_option,
     .args_doc = "INPUT...",
-    .doc = "Compile SPIR-V. An INPUT is a file, a folder, or - for standard input.\v"
+    .doc = "Compile SPIR-V or GLSL. An INPUT is a file, a folder, or - for standard input.\v"
            "Without -o or --out-dir, text goes to standard output, and so does a single binary "
            "result unless that is a terminal. Other results only fill the cache.",
 };
@@ -96,7 +98,8 @@ int command_compile(int argc, char **argv, shaderd_config *config)
 {
     struct arguments arguments = {.config = config};
     struct plan *plan = &arguments.plan;
-    const struct argp_child children[] = {{.argp = &request_parser}, connection_options[0], {0}};
+    const struct argp_child children[] = {
+        {.argp = &request_parser}, {.argp = &source_parser}, connection_options[0], {0}};
     struct argp parser = own_parser;
     parser.children = children;
     if (argp_parse(&parser, argc, argv, 0, NULL, &arguments) != 0)
@@ -110,6 +113,7 @@ int command_compile(int argc, char **argv, shaderd_config *config)
 
     variant_list_finish(&plan->variants);
     input_list_finish(&plan->inputs);
+    source_arguments_finish(&plan->sources);
     spec_list_finish(&arguments.request.specs);
     return status;
 }

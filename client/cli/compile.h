@@ -4,11 +4,13 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/inputs.h"
+#include "client/cli/sources.h"
 #include "client/cli/specs.h"
 
 struct plan {
     shaderd_request request; /* All that the items have in common. */
     struct input_list inputs;
+    struct source_arguments sources;
     struct variant_list variants; /* Empty without --variants. */
     const char *variants_path;
 

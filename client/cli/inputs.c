@@ -60,6 +60,24 @@ static int compare_entries(const FTSENT **left, const FTSENT **right)
     return strcmp((*left)->fts_name, (*right)->fts_name);
 }
 
+/* Beside sky.frag, sky.frag.spv is an old result, whose output would have the same name. */
+static bool is_made_from_source(const char *path)
+{
+    char *source = stem_of(path);
+    bool is_made =
+        has_spirv_name(path) && shaderd_source_stage(source) && access(source, F_OK) == 0;
+    free(source);
+    return is_made;
+}
+
+static bool is_wanted(const struct input_list *list, const char *path)
+{
+    if (list->takes_sources && shaderd_source_stage(path))
+        return true;
+    return (has_spirv_name(path) || has_spirv_magic(path)) &&
+           !(list->takes_sources && is_made_from_source(path));
+}
+
 static void add_entry(struct input_list *list, const FTSENT *entry, const char *name)
 {
     const char *path = entry->fts_path;
@@ -67,7 +85,7 @@ static void add_entry(struct input_list *list, const FTSENT *entry, const char *
         add(list, path, name, strerror(entry->fts_errno));
     else if (entry->fts_info == FTS_SLNONE && has_spirv_name(name))
         add(list, path, name, "a link to a file that does not exist");
-    else if (entry->fts_info == FTS_F && (has_spirv_name(name) || has_spirv_magic(path)))
+    else if (entry->fts_info == FTS_F && is_wanted(list, path))
         add(list, path, name, NULL);
 }
 
@@ -89,7 +107,9 @@ static void add_folder(struct input_list *list, const char *folder, const char *
     if (errno)
         add(list, folder, "", strerror(errno));
     else if (list->count == count_before)
-        add(list, folder, "", "the folder holds no SPIR-V files");
+        add(list, folder, "",
+            list->takes_sources ? "the folder holds no SPIR-V or GLSL files"
+                                : "the folder holds no SPIR-V files");
     fts_close(walk);
     list->has_folder = true;
 }

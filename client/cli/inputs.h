@@ -15,6 +15,7 @@ struct input_list {
     struct input *items;
     size_t count;
     bool has_folder;
+    bool takes_sources; /* GLSL in folders counts too. Set it before adding. */
 };
 
 /* Adds a file, "-", or the SPIR-V below a folder, but for what is in `out_dir` (may be NULL). */

@@ -8,6 +8,7 @@
 #include <sys/sysinfo.h>
 
 #include "client/cli/compile.h"
+#include "compiler/api/module.h"
 
 enum { WINDOW_ITEMS = 512, WINDOW_BYTES = 32 << 20, BURST_ITEMS = 32, POLL_MS = 100 };
 
@@ -19,6 +20,7 @@ struct item {
     const struct input *input;
     const struct variant *variant; /* NULL without --variants. */
     struct contents code;
+    size_t held_bytes;
     bool finished;
     shaderd_result result;
     char *problem; /* Why it failed without reaching the daemon, or NULL. */
@@ -27,7 +29,7 @@ struct item {
 struct queue {
     const struct plan *plan;
     shaderd_client *client;
-    shaderd_module *module; /* Of the input whose variants are being started. */
+    shaderd_module *module; /* Of the input that is being started, if it needs one. */
 
     struct item *window; /* A ring. Item number n is at n % WINDOW_ITEMS. */
     size_t items_per_input, total;
@@ -49,15 +51,30 @@ static char *load_input(const struct input *input, struct contents *code)
     return error ? format_string("%s", file_error_text(error)) : NULL;
 }
 
-static char *open_module(struct queue *queue, struct item *item)
+/* Reads the input, and opens it as a module if it is GLSL or has variants. */
+static char *open_input(struct queue *queue, struct item *item)
 {
     shaderd_module_close(queue->module);
     queue->module = NULL;
+    const struct source_arguments *sources = &queue->plan->sources;
     char *problem = load_input(item->input, &item->code);
-    if (!problem && shaderd_module_open(queue->client, item->code.bytes, item->code.size_bytes,
-                                        &queue->module) != SHADERD_OK)
-        return format_string("%s", shaderd_last_error());
+    if (problem)
+        return problem;
+    item->held_bytes = item->code.size_bytes;
+    if (is_glsl(sources, item->input->path, &item->code))
+        problem = open_glsl(queue->client, sources, item->input->path, &item->code, &queue->module);
+    else if (item->variant &&
+             shaderd_module_open(queue->client, item->code.bytes, item->code.size_bytes,
+                                 &queue->module) != SHADERD_OK)
+        problem = format_string("%s", shaderd_last_error());
+    if (queue->module)
+        item->held_bytes += module_head(queue->module)->size_bytes;
     return problem;
+}
+
+static bool is_first_of_input(const struct plan *plan, const struct item *item)
+{
+    return !item->variant || item->variant == plan->variants.items;
 }
 
 /* Returns whether there is anything to ask the daemon. */
@@ -65,18 +82,17 @@ static bool make_request(struct queue *queue, struct item *item, shaderd_request
 {
     *request = queue->plan->request;
     request->user_data = item;
-    if (!item->variant) {
-        item->problem = load_input(item->input, &item->code);
-        request->code = item->code.bytes;
-        request->size_bytes = item->code.size_bytes;
-        return !item->problem;
+    if (is_first_of_input(queue->plan, item))
+        item->problem = open_input(queue, item);
+    if (item->variant) {
+        request->spec_texts = item->variant->specs.items;
+        request->spec_text_count = item->variant->specs.count;
     }
-    if (item->variant == queue->plan->variants.items)
-        item->problem = open_module(queue, item);
-    request->module = queue->module;
-    request->spec_texts = item->variant->specs.items;
-    request->spec_text_count = item->variant->specs.count;
-    return queue->module != NULL;
+    if ((request->module = queue->module) || item->variant)
+        return queue->module != NULL;
+    request->code = item->code.bytes;
+    request->size_bytes = item->code.size_bytes;
+    return !item->problem;
 }
 
 static void start_item(struct queue *queue)
@@ -98,7 +114,7 @@ static void start_item(struct queue *queue)
         item->finished = false;
     else
         item->problem = format_string("%s", shaderd_last_error());
-    queue->held_bytes += item->code.size_bytes;
+    queue->held_bytes += item->held_bytes;
 }
 
 static bool has_room(const struct queue *queue)
@@ -143,8 +159,8 @@ static bool deliver(const struct plan *plan, const struct item *item)
 static void report_failure(const struct plan *plan, const struct item *item)
 {
     const char *message = item->problem ? item->problem : item->result.message;
-    if (!message)
-        return; /* The input's first variant said why it cannot be read. */
+    if (!message || item->result.status == SHADERD_INVALID_SOURCE)
+        return; /* The input's first variant, or its log, said why. */
     if (item->result.status == SHADERD_UNAVAILABLE)
         report("%s", message);
     else if (item->variant && !item->problem)
@@ -156,6 +172,9 @@ static void report_failure(const struct plan *plan, const struct item *item)
 
 static void count_outcome(struct queue *queue, const struct item *item)
 {
+    if (is_first_of_input(queue->plan, item) &&
+        (!queue->plan->quiet || item->result.status != SHADERD_OK))
+        report_log(&item->result);
     if (item->result.status != SHADERD_OK) {
         report_failure(queue->plan, item);
         queue->unreachable = item->result.status == SHADERD_UNAVAILABLE;
@@ -172,7 +191,7 @@ static void count_outcome(struct queue *queue, const struct item *item)
 static void retire_item(struct queue *queue)
 {
     struct item *item = &queue->window[queue->retired++ % WINDOW_ITEMS];
-    queue->held_bytes -= item->code.size_bytes;
+    queue->held_bytes -= item->held_bytes;
     shaderd_result_release(&item->result);
     free(item->code.bytes);
     free(item->problem);

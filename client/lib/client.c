@@ -6,9 +6,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "client/lib/descriptor.h"
+#include "base/descriptor.h"
 #include "client/lib/result.h"
 #include "compiler/compiler.h"
+#include "daemon/glsl/front_end.h"
 #include "proto/paths.h"
 
 #define KNOWN_FLAGS                                                                                \
@@ -84,6 +85,7 @@ static void free_storage(shaderd_client *client)
     if (client->reader)
         cache_reader_free(client->reader);
     shaderd_compiler_free(client->compiler);
+    front_end_free(client->front_end);
     free(client->socket_path);
     free(client->daemon_path);
     free(client);

@@ -41,8 +41,9 @@ struct errand {
 struct shaderd_client {
     /* A mapped hit reads these without the lock. */
     struct cache_reader *reader;
-    _Atomic uint64_t key_seed; /* Of the compiler in the daemon that last greeted us. */
-    atomic_bool mapped;        /* A grant has been attached at some time. */
+    _Atomic uint64_t key_seed;           /* Of the compiler in the daemon that last greeted us. */
+    _Atomic uint64_t front_end_identity; /* Of that daemon's; 0 until a result has shown it. */
+    atomic_bool mapped;                  /* A grant has been attached at some time. */
 
     /* Constant. */
     uint32_t flags, timeout_ms;
@@ -75,6 +76,9 @@ struct shaderd_client {
     struct outbox outbox;
     uint64_t outbox_serial; /* The link's when the daemon answered the offer of the outbox. */
     struct errand offer, probe;
+
+    /* source/local.c, without the lock. NULL until GLSL is compiled with no daemon. */
+    _Atomic(struct front_end *) front_end;
 };
 
 /* When a call that starts now must end. Needs no lock. */

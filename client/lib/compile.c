@@ -10,6 +10,7 @@
 #include "client/lib/module.h"
 #include "client/lib/result.h"
 #include "client/lib/wait.h"
+#include "proto/source.h"
 
 /* A batch's results go into slabs once this much code has come before them. */
 #define SLAB_AFTER_BYTES ((size_t)1 << 20)
@@ -99,8 +100,9 @@ static bool is_quicker_here(const struct batch *batch, const struct input *input
         team == SHADERD__TEAM_CACHE__TEAM_CACHE_ALWAYS ||
         (team == SHADERD__TEAM_CACHE__TEAM_CACHE_IF_QUICKER && request->flags & SHADERD_OPTIMIZE &&
          effort_of(request) >= TEAM_CACHE_EFFORT);
-    return !team_may_have_it && input->query.source_bytes <= MAX_LOCAL_BYTES &&
-           !is_offloaded(batch, request) && !might_miss_deadline(batch, request);
+    return !team_may_have_it && !source_is_bundle(input->query.source, input->query.source_bytes) &&
+           input->query.source_bytes <= MAX_LOCAL_BYTES && !is_offloaded(batch, request) &&
+           !might_miss_deadline(batch, request);
 }
 
 /* Hands the request over if it is to be compiled here. */
@@ -164,7 +166,9 @@ static void dispatch(struct batch *batch, const struct input *input, enum cache_
     client_unlock(client);
 
     if (way == WAY_HERE)
-        answer(request, local_compile(client, &input->query, request->module), result);
+        answer(request,
+               local_compile(client, &input->query, request->module, deadline_of(batch, request)),
+               result);
     else if (!started)
         answer(request,
                result_failure(way == WAY_NONE ? SHADERD_BUSY : SHADERD_OUT_OF_MEMORY, NULL),
@@ -193,9 +197,10 @@ static bool refresh_view(const struct batch *batch)
     return asked;
 }
 
-static void compile_without_daemon(shaderd_client *client, const shaderd_request *request,
+static void compile_without_daemon(const struct batch *batch, const shaderd_request *request,
                                    shaderd_result *result)
 {
+    shaderd_client *client = batch->client;
     struct input input;
     if (input_init(&input, client, request) == SHADERD_OK &&
         local_is_allowed(client, input.query.source, input.query.source_bytes)) {
@@ -203,7 +208,9 @@ static void compile_without_daemon(shaderd_client *client, const shaderd_request
         local_hand_over(client, &input.query, request->module);
         client_unlock(client);
         shaderd_result_release(result);
-        answer(request, local_compile(client, &input.query, request->module), result);
+        answer(request,
+               local_compile(client, &input.query, request->module, deadline_of(batch, request)),
+               result);
     }
     input_finish(&input);
 }
@@ -218,7 +225,7 @@ static void finish_calls(struct batch *batch)
     slab_release(batch->slab);
     for (size_t i = 0; i < batch->count; i++)
         if (batch->results[i].status == SHADERD_UNAVAILABLE)
-            compile_without_daemon(batch->client, &batch->requests[i], &batch->results[i]);
+            compile_without_daemon(batch, &batch->requests[i], &batch->results[i]);
 }
 
 /* ---- One request ---- */

@@ -10,6 +10,7 @@
 #include "client/lib/dial.h"
 #include "client/lib/module.h"
 #include "client/lib/result.h"
+#include "client/lib/source/source.h"
 
 /* How much of each priority may be in flight. Together it is less than makes the daemon stop
  * reading, so a cancellation or an urgent request is never stuck in the socket behind prefetches.
@@ -160,6 +161,7 @@ static void run_out_of_memory(shaderd_client *client)
 
 static void take_welcome(shaderd_client *client, const Shaderd__Welcome *welcome)
 {
+    client->front_end_identity = 0;
     client->key_seed = key_seed(welcome->compiler);
     client->daemon_takes_outbox = welcome->outbox_layout == OUTBOX_LAYOUT;
     client->team_cache = welcome->team_cache;
@@ -184,6 +186,13 @@ static void take_result(shaderd_client *client, struct call *call,
     } else {
         result.data = result.owner = frame_reader_keep_payload(&client->link.reader, frame);
         result.release = free;
+    }
+    if (result.data && call->module && call->module->is_source) {
+        source_result_unwrap(&call->module->folders, &result);
+        if (source_result_report(&result))
+            client->front_end_identity = source_result_report(&result)->front_end;
+        call_complete(&client->calls, call, result);
+        return;
     }
     call_complete(&client->calls, call,
                   result.data ? result : result_failure(SHADERD_OUT_OF_MEMORY, NULL));
@@ -305,7 +314,9 @@ void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status 
 
 static uint64_t patience_end(const shaderd_client *client, const struct call *call)
 {
-    if (!call->patience_ns)
+    /* GLSL costs 100 ms more here, and a wide build queues a lot of it in a healthy daemon. */
+    if (!call->patience_ns ||
+        (client->link.welcomed && source_is_bundle(call->code, call->size_bytes)))
         return NEVER;
     if (client_has_other_build(client))
         return call->patience_ns + OTHER_BUILD_PATIENCE_NS;

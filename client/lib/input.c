@@ -7,6 +7,7 @@
 #include "client/lib/client.h"
 #include "client/lib/module.h"
 #include "client/lib/result.h"
+#include "client/lib/source/source.h"
 #include "compiler/api/request.h"
 #include "proto/canonical.h"
 
@@ -75,13 +76,23 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
     if (!client->mapped)
         return CACHE_DETACHED;
 
+    uint64_t seed = client->key_seed;
+    if (source_is_bundle(query->source, query->source_bytes)) {
+        uint64_t front_end = client->front_end_identity;
+        if (!front_end)
+            return CACHE_ASK;
+        seed = source_key_seed(seed, front_end);
+    }
     const shaderd_module *module = input->request->module;
-    cache_query_set_keys(query, client->key_seed,
+    cache_query_set_keys(query, seed,
                          module ? module->hash : hash_bytes(query->source, query->source_bytes));
     struct cache_view view;
     enum cache_lookup lookup = cache_reader_lookup(client->reader, query, &view);
-    if (lookup == CACHE_HIT)
-        result_take_view(result, &view, input->request->user_data);
+    if (lookup != CACHE_HIT)
+        return lookup;
+    result_take_view(result, &view, input->request->user_data);
+    if (module && module->is_source)
+        source_result_unwrap(&module->folders, result);
     return lookup;
 }
 

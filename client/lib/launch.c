@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/lib/descriptor.h"
+#include "base/descriptor.h"
 #include "proto/paths.h"
 
 /* ---- Finding the program ---- */
@@ -41,14 +41,19 @@ static int take_name_if_ours(struct dl_phdr_info *object, size_t size, void *nam
     return 0;
 }
 
+bool launch_own_file(char out[PATH_MAX])
+{
+    const char *name = "";
+    dl_iterate_phdr(take_name_if_ours, &name);
+    return realpath(*name ? name : "/proc/self/exe", out) != NULL;
+}
+
 /* Looks around the file that holds this code, so that a tree that was moved still works. */
 static bool find_nearby(char out[PATH_MAX])
 {
     static const char *const places[] = {"shaderd", "../bin/shaderd", "../../bin/shaderd"};
-    const char *name = "";
-    dl_iterate_phdr(take_name_if_ours, &name);
     char own_file[PATH_MAX];
-    if (!realpath(*name ? name : "/proc/self/exe", own_file))
+    if (!launch_own_file(own_file))
         return false;
     const char *folder = dirname(own_file);
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)

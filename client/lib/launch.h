@@ -4,6 +4,7 @@
 #ifndef CLIENT_LIB_LAUNCH_H
 #define CLIENT_LIB_LAUNCH_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -31,6 +32,9 @@ void launch_abandon(struct launch *launch);
 
 /* Only closes the pipe. */
 void launch_finish(struct launch *launch);
+
+/* The program or library that holds this code. */
+bool launch_own_file(char out[PATH_MAX]);
 
 /* Where the daemon was built, or is installed, together with this copy of the library. */
 extern const char launch_home_path[];

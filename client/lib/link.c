@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client/lib/descriptor.h"
+#include "base/descriptor.h"
 #include "proto/paths.h"
 
 #define SEND_BUFFER_BYTES (1 << 20)

@@ -4,6 +4,7 @@
 #include "client/lib/exchange.h"
 #include "client/lib/module.h"
 #include "client/lib/result.h"
+#include "client/lib/source/source.h"
 #include "client/lib/wait.h"
 #include "compiler/api/pool.h"
 #include "proto/canonical.h"
@@ -101,7 +102,7 @@ bool local_hand_over(shaderd_client *client, const struct cache_query *query,
 
 /* From the canonical options, as the daemon does, so that both give the same bytes. */
 shaderd_result local_compile(shaderd_client *client, const struct cache_query *query,
-                             shaderd_module *module)
+                             shaderd_module *module, uint64_t deadline_ns)
 {
     struct options options;
     shaderd_status status = canonical_decode(query->options, query->options_bytes, &options);
@@ -111,7 +112,12 @@ shaderd_result local_compile(shaderd_client *client, const struct cache_query *q
                              .size_bytes = query->source_bytes,
                              .module = module_head(module),
                              .options = &options};
-    shaderd_result result = pool_run(client->compiler, &task);
+    shaderd_result result =
+        source_is_bundle(task.code, task.size_bytes)
+            ? source_compile_here(client, task.code, task.size_bytes, &options, deadline_ns)
+            : pool_run(client->compiler, &task);
     canonical_finish(&options);
+    if (module && module->is_source)
+        source_result_unwrap(&module->folders, &result);
     return result;
 }

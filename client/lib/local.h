@@ -19,8 +19,9 @@ bool local_is_repeat(shaderd_client *client, const struct cache_query *query);
 bool local_hand_over(shaderd_client *client, const struct cache_query *query,
                      shaderd_module *module);
 
-/* Compiles on this thread, which must not hold the lock. Leaves `user_data` NULL. */
+/* Compiles on this thread, which must not hold the lock. Only GLSL's front end heeds the deadline.
+ * Leaves `user_data` NULL. */
 shaderd_result local_compile(shaderd_client *client, const struct cache_query *query,
-                             shaderd_module *module);
+                             shaderd_module *module, uint64_t deadline_ns);
 
 #endif

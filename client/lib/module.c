@@ -17,5 +17,6 @@ void module_release(shaderd_module *module)
     }
     outbox_unbind(&module->client->outbox, &module->binding);
     module_head_finish(&module->head);
+    folders_finish(&module->folders);
     free(module);
 }

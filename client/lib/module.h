@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "client/lib/outbox.h"
+#include "client/lib/source/folders.h"
 #include "compiler/api/module.h"
 #include "shaderd.h"
 
@@ -13,6 +14,8 @@ struct shaderd_module {
     struct hash128 hash;
     _Atomic uint64_t memo; /* The cache reader's. */
     size_t size_bytes;
+    bool is_source;                /* It was opened as GLSL, so its results need unwrapping. */
+    struct source_folders folders; /* What a source's bundle leaves out. */
 
     /* Under the client's lock. */
     size_t references;

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "client/lib/descriptor.h"
+#include "base/descriptor.h"
 
 /* A full bucket forgets its oldest key, which at worst has a request compiled twice. */
 enum { BUCKET_COUNT = 512, BUCKET_TAGS = 16 };

@@ -77,6 +77,7 @@ static bool has_nothing_to_wait_for(const void *subject)
 static void compile_stranded(shaderd_client *client, struct call *call)
 {
     shaderd_ticket ticket = call->ticket;
+    uint64_t deadline_ns = call->deadline_ns;
     shaderd_module *module = call->module;
     size_t copied_bytes = module ? 0 : call->size_bytes;
     unsigned char *copy = malloc(copied_bytes + call->options_bytes);
@@ -94,7 +95,7 @@ static void compile_stranded(shaderd_client *client, struct call *call)
     local_hand_over(client, &query, module);
 
     client_unlock(client);
-    shaderd_result result = local_compile(client, &query, module);
+    shaderd_result result = local_compile(client, &query, module, deadline_ns);
     free(copy);
     client_lock(client);
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "client/lib/descriptor.h"
 
 void watch_init(struct watch *watch)
 {

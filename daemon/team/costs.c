@@ -5,6 +5,8 @@
 #define LEAST_TRANSFER_NS_PER_BYTE 3.0
 /* For a class not yet seen. It errs towards asking, since the wait is bounded. */
 #define ASSUMED_COMPILE_NS_PER_BYTE 20.0
+/* The first GLSL compile also builds glslang's tables. */
+#define FIRST_GLSL_COMPILE_NS 100e6
 /* A small module's time says more about fixed costs than about its bytes. */
 #define FULL_WEIGHT_BYTES 32768.0
 
@@ -44,6 +46,8 @@ void costs_note_hit(struct costs *costs, size_t source_bytes, uint64_t ns)
 double costs_compile_ns(const struct costs *costs, unsigned cost_class, size_t source_bytes)
 {
     double rate = costs->compile_ns_per_byte[cost_class];
+    if (rate == 0 && cost_class == TEAM_GLSL_CLASS)
+        return FIRST_GLSL_COMPILE_NS;
     return (rate > 0 ? rate : ASSUMED_COMPILE_NS_PER_BYTE) * (double)source_bytes;
 }
 

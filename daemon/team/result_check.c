@@ -6,6 +6,7 @@
 
 #include "formats/ir/blob.h"
 #include "formats/reflection/check.h"
+#include "proto/source.h"
 
 #define SPIRV_HEADER_WORDS 5
 
@@ -35,4 +36,19 @@ bool result_is_well_formed(shaderd_emit emit, const void *data, size_t size_byte
         return size_bytes && !memchr(data, '\0', size_bytes);
     }
     return false;
+}
+
+bool source_result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes)
+{
+    size_t output_bytes;
+    Shaderd__SourceReport *report = source_result_read(data, size_bytes, &output_bytes);
+    if (!report)
+        return false;
+    bool is_well_formed = output_bytes == 0;
+    if (report->outcome == SHADERD__SOURCE_REPORT__OUTCOME__SPIRV)
+        is_well_formed = result_is_well_formed(emit, data, output_bytes);
+    else if (report->outcome == SHADERD__SOURCE_REPORT__OUTCOME__TEXT)
+        is_well_formed = emit == SHADERD_EMIT_SPIRV && !memchr(data, '\0', output_bytes);
+    shaderd__source_report__free_unpacked(report, NULL);
+    return is_well_formed;
 }

@@ -10,4 +10,7 @@
  * them safely. It cannot tell whether they are the right result. `data` is aligned to 8 bytes. */
 bool result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes);
 
+/* The same where the input was GLSL. */
+bool source_result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes);
+
 #endif

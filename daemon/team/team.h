@@ -20,7 +20,8 @@ struct team_config {
 };
 
 /* Compiles of one class take about the same time for each byte of source. */
-#define TEAM_COST_CLASSES 32
+#define TEAM_COST_CLASSES 33
+#define TEAM_GLSL_CLASS (TEAM_COST_CLASSES - 1)
 
 /* The caller keeps it, and what the query points to, from team_fetch() until `done`. */
 struct team_fetch {

@@ -19,7 +19,10 @@
     X(INVALID_ARGUMENT, 12, "an argument is invalid")                                              \
     X(PROTOCOL_ERROR, 13, "the peer broke the protocol")                                           \
     X(UNKNOWN_HANDLE, 14, "the daemon does not hold that module")                                  \
-    X(BUSY, 15, "the daemon is busy; try again")
+    X(BUSY, 15, "the daemon is busy; try again")                                                   \
+    X(INVALID_SOURCE, 20, "the GLSL has errors")                                                   \
+    X(UNSUPPORTED, 21, "this build of shaderd cannot do that")                                     \
+    X(NOT_FOUND, 24, "there is nothing of that name")
 
 typedef enum shaderd_status {
 #define SHADERD_STATUS_ENUMERATOR(name, number, message) SHADERD_##name = (number),

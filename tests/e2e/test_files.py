@@ -139,7 +139,8 @@ def test_a_stalled_writer_times_out_and_a_late_one_is_read(ctl, daemon):
 
 
 def test_help_that_cannot_be_printed_is_a_failure():
-    programs = [path for path in BUILD.glob("shader*") if path.is_file() and not path.suffix]
+    programs = [path for path in BUILD.glob("shader*") if path.is_file() and not path.suffix
+                and path.name != "shaderd-shaderc"]
     assert len(programs) >= 2
     commands = [[path, option] for path in programs for option in ("--help", "--version")]
     with open("/dev/full", "w") as full:

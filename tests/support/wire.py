@@ -15,16 +15,16 @@ SPIRV_MAGIC = b"\3\2#\7"
 PLAIN_OPTIONS = bytes([1, 0, 0, 0, 0, 0, 0, 0])
 
 
-def generate_schema(folder):
+def generate_schema(folder, name="shaderd"):
     run(find_tool("protoc"), f"--proto_path={ROOT}/proto", f"--python_out={folder}",
-        "shaderd.proto")
-    return Path(folder) / "shaderd_pb2.py"
+        f"{name}.proto")
+    return Path(folder) / f"{name}_pb2.py"
 
 
 @functools.cache
-def schema():
+def schema(name="shaderd"):
     with tempfile.TemporaryDirectory() as folder:
-        spec = importlib.util.spec_from_file_location("shaderd_pb2", generate_schema(folder))
+        spec = importlib.util.spec_from_file_location(f"{name}_pb2", generate_schema(folder, name))
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
     return module

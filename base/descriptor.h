@@ -1,5 +1,5 @@
-#ifndef CLIENT_LIB_DESCRIPTOR_H
-#define CLIENT_LIB_DESCRIPTOR_H
+#ifndef BASE_DESCRIPTOR_H
+#define BASE_DESCRIPTOR_H
 
 #include <fcntl.h>
 #include <unistd.h>
