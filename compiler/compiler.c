@@ -7,6 +7,9 @@
 #include "compiler/ir/serialize.h"
 #include "compiler/ir/step.h"
 #include "compiler/job/run.h"
+#include "compiler/link/bindings.h"
+#include "compiler/link/bundle.h"
+#include "compiler/link/pipeline.h"
 #include "compiler/lower/lower.h"
 #include "compiler/opt/capabilities.h"
 #include "compiler/opt/duplicates.h"
@@ -20,10 +23,12 @@
 #include "compiler/reflect/reflect.h"
 #include "compiler/specialize/specialize.h"
 #include "compiler/spirv/spirv.h"
+#include "compiler/steps.h"
 
 struct compiler {
     struct job job;
     struct ir_module module;
+    unsigned stage_number; /* Of the pipeline's stage that is at work, from 1; or 0. */
 };
 
 struct compiler *compiler_create(void)
@@ -69,40 +74,39 @@ void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop)
     compiler->job.stop = stop;
 }
 
-static void end_step(struct compiler *compiler, const char *name)
-{
-    ir_end_step(&compiler->module, name);
-}
-
-static void optimize(struct compiler *compiler, const struct options *options)
+void steps_optimize(struct ir_module *module, const struct options *options)
 {
     const struct walk_policy policy = {.passes = ~options->disabled_passes,
                                        .prefers_size = options->flags & SHADERD_OPTIMIZE_SIZE};
-    opt_optimize(&compiler->module, &policy);
+    opt_optimize(module, &policy);
+}
+
+void steps_read(struct job *job, struct bytes input, struct ir_module *module)
+{
+    spirv_read(job, input.data, input.size, module);
+    ir_end_step(module, "read");
 }
 
 /* What does not depend on specialization values. */
-static void run_shared_steps(struct compiler *compiler, const void *bytes, size_t size_bytes,
-                             const struct options *options, bool has_variants)
+static void run_shared_steps(struct ir_module *module, const struct options *options,
+                             bool has_variants)
 {
     /* Below this, optimizing twice costs a first variant more than it saves a later one. */
     enum { MIN_INSTS_TO_OPTIMIZE_AHEAD = 1024 };
-    spirv_read(&compiler->job, bytes, size_bytes, &compiler->module);
-    end_step(compiler, "read");
     if (options->entry_name) {
-        opt_select_entry(&compiler->module, options->entry_name, options->entry_stage);
-        end_step(compiler, "entry");
+        opt_select_entry(module, options->entry_name, options->entry_stage);
+        ir_end_step(module, "entry");
     }
     if (options_optimize(options) && has_variants &&
-        compiler->module.inst_count >= MIN_INSTS_TO_OPTIMIZE_AHEAD) {
-        optimize(compiler, options);
-        ir_compact(&compiler->module);
-        end_step(compiler, "compact");
+        module->inst_count >= MIN_INSTS_TO_OPTIMIZE_AHEAD) {
+        steps_optimize(module, options);
+        ir_compact(module);
+        ir_end_step(module, "compact");
     }
-    ir_intern_forget(&compiler->module); /* As a prepared module does. */
+    ir_intern_forget(module); /* As a prepared module does. */
 }
 
-static struct bytes emit(struct ir_module *module, const struct options *options)
+struct bytes steps_emit(struct ir_module *module, const struct options *options)
 {
     shaderd_emit kind = options->emit;
     switch (kind) {
@@ -124,81 +128,117 @@ static struct bytes emit(struct ir_module *module, const struct options *options
 }
 
 /* The least of the optimizer that shows what specialization has left unused. */
-static void remove_dead_branches(struct compiler *compiler)
+static void remove_dead_branches(struct ir_module *module)
 {
     const uint32_t passes =
         SHADERD_PASS_FOLD | SHADERD_PASS_ALGEBRA | SHADERD_PASS_BRANCHES | SHADERD_PASS_DEAD_CODE;
-    optimize(compiler, &(struct options){.flags = SHADERD_OPTIMIZE, .disabled_passes = ~passes});
+    steps_optimize(module,
+                   &(struct options){.flags = SHADERD_OPTIMIZE, .disabled_passes = ~passes});
 }
 
 /* Each step may leave the next more to remove. */
-static void trim(struct compiler *compiler, uint32_t flags)
+static void trim(struct ir_module *module, uint32_t flags)
 {
-    struct ir_module *module = &compiler->module;
     if (flags & (SHADERD_STRIP | SHADERD_STRIP_NON_SEMANTIC)) {
         opt_strip(module, flags);
-        end_step(compiler, "strip");
+        ir_end_step(module, "strip");
     }
     if (flags & SHADERD_STRIP_REFLECTION) {
         opt_strip_reflection(module);
-        end_step(compiler, "strip reflection");
+        ir_end_step(module, "strip reflection");
     }
     if (flags & OPT_DROP_FLAGS) {
         opt_drop_unused(module, flags);
-        end_step(compiler, "drop unused");
+        ir_end_step(module, "drop unused");
     }
     if (flags & SHADERD_MERGE_DUPLICATES) {
         opt_merge_duplicates(module);
-        end_step(compiler, "merge duplicates");
+        ir_end_step(module, "merge duplicates");
     }
     if (flags & SHADERD_TRIM_CAPABILITIES) {
         opt_trim_capabilities(module);
-        end_step(compiler, "trim capabilities");
+        ir_end_step(module, "trim capabilities");
     }
 }
 
-static void lower(struct compiler *compiler, uint32_t flags)
+static void lower(struct ir_module *module, uint32_t flags)
 {
     if (flags & SHADERD_LOWER_SWITCH) {
-        lower_switch(&compiler->module);
-        end_step(compiler, "lower switch");
+        lower_switch(module);
+        ir_end_step(module, "lower switch");
     }
     if (flags & SHADERD_LOWER_PHIS) {
-        lower_phis(&compiler->module);
-        end_step(compiler, "lower phis");
+        lower_phis(module);
+        ir_end_step(module, "lower phis");
     }
     if (flags & SHADERD_LOWER_CONTINUE) {
-        lower_continue(&compiler->module);
-        end_step(compiler, "lower continue");
+        lower_continue(module);
+        ir_end_step(module, "lower continue");
     }
 }
 
-static void run_variant_steps(struct compiler *compiler, const struct options *options,
-                              struct compile_output *out)
+/* Returns whether there are new constants. */
+static bool specialize_and_optimize(struct ir_module *module, const struct options *options)
 {
     bool has_new_constants = false;
     if (options_specialize(options)) {
-        has_new_constants = opt_specialize(&compiler->module, options);
-        end_step(compiler, "specialize");
+        has_new_constants = opt_specialize(module, options);
+        ir_end_step(module, "specialize");
     }
-    if (options_optimize(options) && (has_new_constants || !compiler->module.optimized))
-        optimize(compiler, options);
+    if (options_optimize(options) && (has_new_constants || !module->optimized))
+        steps_optimize(module, options);
     else if (!options_optimize(options) && options->flags & OPT_DROP_FLAGS && has_new_constants)
-        remove_dead_branches(compiler);
+        remove_dead_branches(module);
+    return has_new_constants;
+}
+
+void steps_refine(struct ir_module *module, const struct options *options)
+{
+    run_shared_steps(module, options, false);
+    specialize_and_optimize(module, options);
+}
+
+static void finish(struct ir_module *module, const struct options *options, bool has_new_constants)
+{
     if (has_new_constants || options_optimize(options)) {
-        opt_hide_negative_indices(&compiler->module);
-        end_step(compiler, "negative indices");
+        opt_hide_negative_indices(module);
+        ir_end_step(module, "negative indices");
     }
-    if (compiler->module.optimized) {
-        opt_localize_selected_pointers(&compiler->module);
-        end_step(compiler, "selected pointers");
+    if (module->optimized) {
+        opt_localize_selected_pointers(module);
+        ir_end_step(module, "selected pointers");
     }
-    trim(compiler, options->flags);
-    lower(compiler, options->flags);
-    struct bytes output = emit(&compiler->module, options);
-    job_end_step(&compiler->job);
-    out->data = output.data;
-    out->size_bytes = output.size;
+    trim(module, options->flags);
+    lower(module, options->flags);
+}
+
+void steps_finish(struct ir_module *module, const struct options *options)
+{
+    finish(module, options, false);
+}
+
+/* Reflection reports where bindings were, and refuses to see two types on one. */
+static struct bytes rebind_and_emit(struct ir_module *module, const struct options *options)
+{
+    bool reflects =
+        options->emit == SHADERD_EMIT_REFLECT || options->emit == SHADERD_EMIT_REFLECT_JSON;
+    struct reflect_subject subject;
+    bindings_move(&module, 1, options, &subject);
+    if (!reflects && !options->rebind_count)
+        return steps_emit(module, options);
+    struct bytes reflection = reflect_modules(&subject, 1, false);
+    if (options->emit == SHADERD_EMIT_REFLECT_JSON)
+        return reflect_json(module->job, reflection.data);
+    return reflects ? reflection : steps_emit(module, options);
+}
+
+static struct bytes run_variant_steps(struct ir_module *module, const struct options *options)
+{
+    bool has_new_constants = specialize_and_optimize(module, options);
+    if (options->flags & SHADERD_COMPACT_BINDINGS)
+        bindings_drop_unused(module, options->flags);
+    finish(module, options, has_new_constants);
+    return options_rebind(options) ? rebind_and_emit(module, options) : steps_emit(module, options);
 }
 
 /* The arguments of whichever call is running. */
@@ -214,17 +254,38 @@ struct invocation {
 static shaderd_status run(void (*steps)(void *), struct invocation call)
 {
     *call.out = (struct compile_output){.message = call.compiler->job.message};
+    call.compiler->stage_number = 0;
     shaderd_status status = job_run(&call.compiler->job, steps, &call);
+    if (status != SHADERD_OK && call.compiler->stage_number)
+        link_name_stage(&call.compiler->job, call.compiler->stage_number);
     call.out->give_ups = call.compiler->job.give_ups;
     return status;
+}
+
+static void deliver(const struct invocation *call, struct bytes output)
+{
+    job_end_step(&call->compiler->job);
+    call->out->data = output.data;
+    call->out->size_bytes = output.size;
+}
+
+static void link_stages(const struct invocation *call, struct bytes pipeline)
+{
+    struct compiler *compiler = call->compiler;
+    deliver(call, link_pipeline(&compiler->job, pipeline, call->options, &compiler->stage_number));
 }
 
 static void run_all_steps(void *context)
 {
     const struct invocation *call = context;
-    run_shared_steps(call->compiler, call->input.data, call->input.size, call->options,
-                     options_specialize(call->options));
-    run_variant_steps(call->compiler, call->options, call->out);
+    struct ir_module *module = &call->compiler->module;
+    if (bundle_is_pipeline(call->input.data, call->input.size)) {
+        link_stages(call, call->input);
+        return;
+    }
+    steps_read(&call->compiler->job, call->input, module);
+    run_shared_steps(module, call->options, options_specialize(call->options));
+    deliver(call, run_variant_steps(module, call->options));
 }
 
 shaderd_status compiler_run(struct compiler *compiler, const void *module, size_t size_bytes,
@@ -237,8 +298,14 @@ shaderd_status compiler_run(struct compiler *compiler, const void *module, size_
 static void prepare(void *context)
 {
     const struct invocation *call = context;
-    run_shared_steps(call->compiler, call->input.data, call->input.size, call->options, true);
-    *call->new_prepared = prepared_module_create(&call->compiler->module, call->options);
+    struct ir_module *module = &call->compiler->module;
+    if (bundle_is_pipeline(call->input.data, call->input.size)) {
+        *call->new_prepared = prepared_pipeline_create(&call->compiler->job, call->input);
+        return;
+    }
+    steps_read(&call->compiler->job, call->input, module);
+    run_shared_steps(module, call->options, true);
+    *call->new_prepared = prepared_module_create(module, call->options);
 }
 
 shaderd_status compiler_prepare(struct compiler *compiler, const void *module, size_t size_bytes,
@@ -254,8 +321,12 @@ shaderd_status compiler_prepare(struct compiler *compiler, const void *module, s
 static void resume(void *context)
 {
     const struct invocation *call = context;
+    if (prepared_pipeline(call->prepared).data) {
+        link_stages(call, prepared_pipeline(call->prepared));
+        return;
+    }
     prepared_module_restore(call->prepared, &call->compiler->job, &call->compiler->module);
-    run_variant_steps(call->compiler, call->options, call->out);
+    deliver(call, run_variant_steps(&call->compiler->module, call->options));
 }
 
 shaderd_status compiler_run_prepared(struct compiler *compiler,

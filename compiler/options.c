@@ -14,6 +14,9 @@ shaderd_status options_check(const struct options *options, const char **message
     else if (options->spec_count > OPTIONS_MAX_SPECS) {
         *message = "more than 4096 specialization values";
         return SHADERD_LIMIT_EXCEEDED;
+    } else if (options->rebind_count > OPTIONS_MAX_REBINDS) {
+        *message = "more than 4096 bindings to move";
+        return SHADERD_LIMIT_EXCEEDED;
     } else
         return SHADERD_OK;
     return SHADERD_INVALID_OPTIONS;

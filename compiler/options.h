@@ -26,9 +26,12 @@ struct options {
     const char *entry_name; /* NULL keeps every entry point. */
     const struct spec_value *specs;
     size_t spec_count;
+    const shaderd_rebind *rebinds;
+    size_t rebind_count;
 };
 
 #define OPTIONS_MAX_SPECS 4096u
+#define OPTIONS_MAX_REBINDS 4096u
 
 /* Checks what can be checked without a module. On failure *message is a static string. */
 shaderd_status options_check(const struct options *options, const char **message);

@@ -10,12 +10,36 @@ struct prepared_module {
     struct give_ups give_ups; /* They count for each variant. */
     size_t size_bytes;
     shaderd_allocator allocator;
+    struct bytes pipeline;
 };
 
 static void *append(char **end, const void *data, size_t size_bytes)
 {
     *end += size_bytes;
     return memcpy(*end - size_bytes, data, size_bytes);
+}
+
+static struct prepared_module *allocate(struct job *job, size_t size_bytes)
+{
+    struct prepared_module *prepared = allocator_allocate(&job->lasting.allocator, size_bytes);
+    if (!prepared)
+        job_fail(job, SHADERD_OUT_OF_MEMORY, "out of memory");
+    *prepared = (struct prepared_module){
+        .give_ups = job->give_ups, .size_bytes = size_bytes, .allocator = job->lasting.allocator};
+    return prepared;
+}
+
+struct prepared_module *prepared_pipeline_create(struct job *job, struct bytes bundle)
+{
+    struct prepared_module *prepared = allocate(job, sizeof *prepared + bundle.size);
+    prepared->pipeline =
+        (struct bytes){memcpy(prepared + 1, bundle.data, bundle.size), bundle.size};
+    return prepared;
+}
+
+struct bytes prepared_pipeline(const struct prepared_module *prepared)
+{
+    return prepared->pipeline;
 }
 
 struct prepared_module *prepared_module_create(const struct ir_module *module,
@@ -27,13 +51,9 @@ struct prepared_module *prepared_module_create(const struct ir_module *module,
     size_t name_bytes = options->entry_name ? strlen(options->entry_name) + 1 : 0;
     size_t size_bytes =
         sizeof(struct prepared_module) + inst_bytes + node_bytes + operand_bytes + name_bytes;
-    const shaderd_allocator *allocator = &module->job->lasting.allocator;
-    struct prepared_module *prepared = allocator_allocate(allocator, size_bytes);
-    if (!prepared)
-        job_fail(module->job, SHADERD_OUT_OF_MEMORY, "out of memory");
-
-    *prepared =
-        (struct prepared_module){*module, *options, module->job->give_ups, size_bytes, *allocator};
+    struct prepared_module *prepared = allocate(module->job, size_bytes);
+    prepared->module = *module;
+    prepared->options = *options;
     char *end = (char *)(prepared + 1);
     prepared->module.insts = append(&end, module->insts, inst_bytes);
     prepared->module.nodes = append(&end, module->nodes, node_bytes);
@@ -63,6 +83,8 @@ void prepared_module_restore(const struct prepared_module *prepared, struct job 
 
 bool prepared_module_fits(const struct prepared_module *prepared, const struct options *options)
 {
+    if (prepared->pipeline.data)
+        return true;
     const struct options *own = &prepared->options;
     bool same_entry = own->entry_name && options->entry_name
                           ? strcmp(own->entry_name, options->entry_name) == 0

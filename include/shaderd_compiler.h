@@ -24,6 +24,7 @@
 #ifndef SHADERD_COMPILER_H
 #define SHADERD_COMPILER_H
 
+#include "shaderd/pipeline.h"
 #include "shaderd/reflection.h"
 #include "shaderd/request.h" /* Requests, results and errors. */
 
@@ -66,6 +67,12 @@ SHADERD_API shaderd_status shaderd_compiler_module_open(shaderd_compiler *compil
 SHADERD_API shaderd_status shaderd_compiler_compile(shaderd_compiler *compiler,
                                                     const shaderd_request *request,
                                                     shaderd_result *result);
+
+/* Puts a pipeline's stages together as one module, copying them. A request for it links them, as
+ * shaderd/pipeline.h describes. End it with shaderd_module_close(). */
+SHADERD_API shaderd_status shaderd_compiler_pipeline_open(shaderd_compiler *compiler,
+                                                          const shaderd_pipeline_stage *stages,
+                                                          size_t stage_count, shaderd_module **out);
 
 #ifdef __cplusplus
 }

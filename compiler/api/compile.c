@@ -4,12 +4,12 @@
 
 #include "base/allocator.h"
 #include "base/error.h"
+#include "compiler/api/pipeline.h"
 #include "compiler/api/pool.h"
 #include "compiler/api/request.h"
 
 struct own_module {
     struct module_head head;
-    shaderd_allocator allocator;
     alignas(8) unsigned char code[];
 };
 
@@ -17,7 +17,21 @@ static void close_module(shaderd_module *handle)
 {
     struct own_module *module = (struct own_module *)handle;
     module_head_finish(&module->head);
-    allocator_release(module->allocator, module);
+    allocator_release(module->head.allocator, module);
+}
+
+static shaderd_status open_empty(shaderd_compiler *compiler, size_t size_bytes,
+                                 struct own_module **out)
+{
+    const shaderd_allocator *allocator = pool_allocator(compiler);
+    struct own_module *module = *out = allocator_allocate(allocator, sizeof *module + size_bytes);
+    if (!module)
+        return error_set_phrase(SHADERD_OUT_OF_MEMORY);
+    *module = (struct own_module){.head = {.close = close_module,
+                                           .code = module->code,
+                                           .size_bytes = size_bytes,
+                                           .allocator = *allocator}};
+    return SHADERD_OK;
 }
 
 shaderd_status shaderd_compiler_module_open(shaderd_compiler *compiler, const void *code,
@@ -31,17 +45,30 @@ shaderd_status shaderd_compiler_module_open(shaderd_compiler *compiler, const vo
     if (status != SHADERD_OK)
         return error_set(status, "%s", complaint);
 
-    const shaderd_allocator *allocator = pool_allocator(compiler);
-    struct own_module *module = allocator_allocate(allocator, sizeof *module + size_bytes);
-    if (!module)
-        return error_set_phrase(SHADERD_OUT_OF_MEMORY);
-    *module = (struct own_module){
-        .head = {.close = close_module, .code = module->code, .size_bytes = size_bytes},
-        .allocator = *allocator};
-    if (size_bytes > 0)
+    struct own_module *module;
+    if ((status = open_empty(compiler, size_bytes, &module)) == SHADERD_OK && size_bytes > 0)
         memcpy(module->code, code, size_bytes);
     *out = (shaderd_module *)module;
-    return SHADERD_OK;
+    return status;
+}
+
+shaderd_status shaderd_compiler_pipeline_open(shaderd_compiler *compiler,
+                                              const shaderd_pipeline_stage *stages,
+                                              size_t stage_count, shaderd_module **out)
+{
+    if (!compiler || !out)
+        return error_set_phrase(SHADERD_INVALID_ARGUMENT);
+    struct own_module *module = NULL;
+    struct pipeline_draft draft;
+    shaderd_status status =
+        pipeline_draft_init(&draft, pool_allocator(compiler), stages, stage_count);
+    if (status == SHADERD_OK)
+        status = open_empty(compiler, bundle_size_bytes(&draft.bundle), &module);
+    if (status == SHADERD_OK)
+        bundle_write(&draft.bundle, module->code);
+    pipeline_draft_finish(&draft);
+    *out = (shaderd_module *)module;
+    return status;
 }
 
 static shaderd_result refusal(shaderd_status status, const char *complaint)

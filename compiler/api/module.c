@@ -1,5 +1,10 @@
 #include "compiler/api/module.h"
 
+#include <string.h>
+
+#include "base/allocator.h"
+#include "base/error.h"
+
 shaderd_status module_run(struct module_head *module, struct compiler *compiler,
                           const struct options *options, struct compile_output *out)
 {
@@ -25,6 +30,30 @@ void module_head_finish(struct module_head *module)
 {
     for (size_t i = 0; i < MODULE_MAX_FORMS; i++)
         prepared_module_free(atomic_load(&module->forms[i]));
+    allocator_release(module->allocator, module->rebinds);
+}
+
+shaderd_status shaderd_module_rebind(shaderd_module *module, const shaderd_rebind *rebinds,
+                                     size_t count)
+{
+    if (!module || (count > 0 && !rebinds))
+        return error_set_phrase(SHADERD_INVALID_ARGUMENT);
+    const char *complaint;
+    shaderd_status status = options_check(&(struct options){.rebind_count = count}, &complaint);
+    if (status != SHADERD_OK)
+        return error_set(status, "%s", complaint);
+
+    struct module_head *head = module_head(module);
+    shaderd_rebind *copy = NULL;
+    if (count > 0) {
+        if (!(copy = allocator_allocate(&head->allocator, count * sizeof *copy)))
+            return error_set_phrase(SHADERD_OUT_OF_MEMORY);
+        memcpy(copy, rebinds, count * sizeof *copy);
+    }
+    allocator_release(head->allocator, head->rebinds);
+    head->rebinds = copy;
+    head->rebind_count = count;
+    return SHADERD_OK;
 }
 
 void shaderd_module_close(shaderd_module *module)

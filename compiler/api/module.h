@@ -15,6 +15,10 @@ struct module_head {
 
     /* Filled from the front and never emptied, so threads share them without a lock. */
     _Atomic(struct prepared_module *) forms[MODULE_MAX_FORMS];
+
+    shaderd_allocator allocator;
+    shaderd_rebind *rebinds;
+    size_t rebind_count;
 };
 
 static inline struct module_head *module_head(shaderd_module *module)
@@ -26,7 +30,7 @@ static inline struct module_head *module_head(shaderd_module *module)
 shaderd_status module_run(struct module_head *module, struct compiler *compiler,
                           const struct options *options, struct compile_output *out);
 
-/* Frees the forms. */
+/* Frees the forms and the rebinds. */
 void module_head_finish(struct module_head *module);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "compiler/api/module.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values and formats are read in place");
 
 shaderd_status request_check_code(const void *code, size_t size_bytes, const char **complaint)
@@ -85,5 +87,9 @@ shaderd_status request_options(const shaderd_request *request, struct spec_value
                             .entry_name = request->entry_name,
                             .specs = specs,
                             .spec_count = request_spec_count(request)};
+    if (request->module) {
+        out->rebinds = module_head(request->module)->rebinds;
+        out->rebind_count = module_head(request->module)->rebind_count;
+    }
     return (*complaint = gather_specs(request, specs)) ? SHADERD_INVALID_OPTIONS : SHADERD_OK;
 }

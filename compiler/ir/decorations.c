@@ -32,15 +32,32 @@ const char *ir_name(const struct ir_module *module, ir_ref target)
     return NULL;
 }
 
-void ir_decorate(struct ir_module *module, ir_ref target, SpvDecoration decoration)
+void ir_attach(struct ir_module *module, ir_ref target, unsigned op, const uint32_t *operands,
+               size_t operand_count)
 {
     /* In front, since others may share the chain. */
-    ir_ref ref = ir_inst_create(module, OpDecorate, 0, IR_OPERANDS(decoration));
+    ir_ref ref = ir_inst_create(module, op, 0, operands, operand_count);
     struct ir_inst *inst = ir_inst(module, target);
     ir_inst(module, ref)->decorations = inst->decorations;
     inst->decorations = ref;
-    inst->flags |= ir_decoration_flag(decoration);
+    if (op != OpName)
+        inst->flags |= ir_decoration_flag(operands[0]);
     module->scattered = true;
+}
+
+void ir_decorate(struct ir_module *module, ir_ref target, SpvDecoration decoration)
+{
+    ir_attach(module, target, OpDecorate, IR_OPERANDS(decoration));
+}
+
+void ir_set_decoration_value(struct ir_module *module, ir_ref target, SpvDecoration decoration,
+                             uint32_t value)
+{
+    ir_ref ref = ir_find_decoration(module, target, decoration);
+    if (ir_operand_count(module, ref) >= 2 && ir_is_literal(ir_inst(module, ref), 1))
+        ir_operands(module, ref)[1] = value;
+    else
+        ir_attach(module, target, OpDecorate, IR_OPERANDS(decoration, value));
 }
 
 void ir_decorate_like(struct ir_module *module, ir_ref target, unsigned flags)

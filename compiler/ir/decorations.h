@@ -64,6 +64,14 @@ const char *ir_name(const struct ir_module *module, ir_ref target);
 /* Adds a decoration that has no parameters. */
 void ir_decorate(struct ir_module *module, ir_ref target, SpvDecoration decoration);
 
+/* Adds a name, or a decoration with its parameters, which must be literals. */
+void ir_attach(struct ir_module *module, ir_ref target, unsigned op, const uint32_t *operands,
+               size_t operand_count);
+
+/* Adds or changes a decoration of one parameter, on a target whose chain is its own. */
+void ir_set_decoration_value(struct ir_module *module, ir_ref target, SpvDecoration decoration,
+                             uint32_t value);
+
 /* Gives `target` the RelaxedPrecision and NonUniform among `flags` that it lacks. */
 void ir_decorate_like(struct ir_module *module, ir_ref target, unsigned flags);
 

@@ -58,6 +58,54 @@ static _Noreturn void refuse_bindings(const struct reflector *reflector,
              ir_stage_name(b->stages));
 }
 
+static _Noreturn void refuse_rebinding(const struct reflector *reflector,
+                                       const shaderd_reflect_layout_binding *a,
+                                       const shaderd_reflect_layout_binding *b)
+{
+    const shaderd_reflect_slot *slots = reflector->original_slots.items;
+    job_fail(reflector->job, SHADERD_INVALID_OPTIONS,
+             "set %" PRIu32 " binding %" PRIu32
+             " would have resources of different types: \"%.200s\" (%s) from %" PRIu32 ":%" PRIu32
+             " and \"%.200s\" (%s) from %" PRIu32 ":%" PRIu32,
+             a->set, a->binding, binding_name(reflector, a->record),
+             vulkan_descriptor_type_name(a->descriptor_type), slots[a->record].set,
+             slots[a->record].binding, binding_name(reflector, b->record),
+             vulkan_descriptor_type_name(b->descriptor_type), slots[b->record].set,
+             slots[b->record].binding);
+}
+
+/* Types that shared a binding before are the shader's own affair. */
+void reflect_check_rebinding(struct reflector *reflector)
+{
+    const shaderd_reflect_slot *slots = reflector->original_slots.items;
+    shaderd_reflect_layout_binding *all =
+        job_scratch(reflector->job, reflector->bindings.count * sizeof *all);
+    size_t count = 0;
+    for (uint32_t i = 0; i < reflector->bindings.count; i++) {
+        const shaderd_reflect_binding *each = &reflector->bindings.items[i];
+        if (each->binding != NONE && each->descriptor_type != NONE)
+            all[count++] = (shaderd_reflect_layout_binding){each->binding, each->descriptor_type,
+                                                            .set = each->set, .record = i};
+    }
+    job_sort(reflector->job, all, count, sizeof *all, compare_bindings);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const shaderd_reflect_layout_binding *other_type = NULL, *other_origin = NULL;
+        for (; end < count && all[end].set == all[first].set &&
+               all[end].binding == all[first].binding;
+             end++) {
+            bool differs = all[end].descriptor_type != all[first].descriptor_type;
+            bool came_apart =
+                memcmp(&slots[all[end].record], &slots[all[first].record], sizeof *slots) != 0;
+            if (differs && came_apart)
+                refuse_rebinding(reflector, &all[first], &all[end]);
+            other_type = differs ? &all[end] : other_type;
+            other_origin = came_apart ? &all[end] : other_origin;
+        }
+        if (other_type && other_origin)
+            refuse_rebinding(reflector, other_type, other_origin);
+    }
+}
+
 /* Vulkan lets an image and a sampler each take their half of a combined descriptor. */
 static bool fits_combined(uint32_t type)
 {

@@ -207,7 +207,7 @@ struct bytes reflect_modules(const struct reflect_subject *subjects, size_t coun
     };
     *vector_push(reflector.job, &reflector.strings) = '\0';
     for (size_t i = 0; i < count; i++)
-        reflector.is_rebound |= subjects[i].origins != NULL;
+        reflector.is_rebound |= subjects[i].is_rebound;
     for (size_t i = 0; i < count; i++) {
         begin_module(&reflector, subjects[i].module);
         read_preamble(&reflector);
@@ -219,6 +219,8 @@ struct bytes reflect_modules(const struct reflect_subject *subjects, size_t coun
         reflect_summarize_functions(&reflector);
         reflect_entries(&reflector);
     }
+    if (reflector.is_rebound)
+        reflect_check_rebinding(&reflector);
     if (is_pipeline)
         reflect_layout(&reflector);
     return assemble(&reflector);

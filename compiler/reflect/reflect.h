@@ -13,8 +13,9 @@ struct reflect_origin {
 
 struct reflect_subject {
     const struct ir_module *module;
-    const struct reflect_origin *origins; /* NULL unless rebinding was asked for. */
+    const struct reflect_origin *origins;
     size_t origin_count;
+    bool is_rebound;
 };
 
 /* Describes modules together. Those of a pipeline have one entry point each, and get a layout. */

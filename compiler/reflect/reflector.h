@@ -285,6 +285,9 @@ void reflect_entries(struct reflector *reflector);
 
 /* layout.c */
 
+/* Fails the job if rebinding has brought resources of different types together. */
+void reflect_check_rebinding(struct reflector *reflector);
+
 /* Merges the entry points' records. Fails the job if a binding has two types. */
 void reflect_layout(struct reflector *reflector);
 

@@ -3,6 +3,8 @@
 #ifndef SHADERD_COMPILE_H
 #define SHADERD_COMPILE_H
 
+#include <stdint.h>
+
 #define SHADERD_MAX_MODULE_BYTES (64u << 20)
 
 /* The outputs: enumerator, number, shaderctl's word, its files' extension, whether it is text, and
@@ -42,6 +44,7 @@ typedef enum shaderd_emit {
     X(TRIM_CAPABILITIES, 10, "trim-capabilities", "Drop unused capabilities and their extensions") \
     X(MERGE_DUPLICATES, 22, "merge-duplicates", "Declare equal types and constants once")          \
     X(SPLIT_BINDINGS, 23, "split-bindings", "Give each resource of an array its own binding")      \
+    X(COMPACT_BINDINGS, 11, "compact-bindings", "Number each set's used bindings from 0")          \
     X(STABLE_IDS, 24, "stable-ids", "Derive ids from content, so that modules compress together")
 
 /* The flags that are words of its --lower. */
@@ -58,6 +61,15 @@ typedef enum shaderd_flag {
     SHADERD_FLAG_LIST(SHADERD_FLAG_ENUMERATOR)
 #undef SHADERD_FLAG_ENUMERATOR
 } shaderd_flag;
+
+/* Moves what is at one set and binding to another. All moves happen at once, so two can swap; of
+ * two for one binding the later wins, and one for a binding that the shader lacks does nothing. */
+typedef struct shaderd_rebind {
+    uint32_t set;
+    uint32_t binding;
+    uint32_t new_set;
+    uint32_t new_binding;
+} shaderd_rebind;
 
 /* The parts of SHADERD_OPTIMIZE, each of which can be switched off: enumerator, bit, name, job. */
 #define SHADERD_PASS_LIST(X)                                                                       \

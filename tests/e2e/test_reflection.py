@@ -500,6 +500,19 @@ def test_an_array_of_blocks_has_the_qualifiers_of_its_members(of_glsl):
         ("q", 2, 6, ["patch"]), ("r", 8, 4, ["flat", "arrayed"])]
 
 
+@pytest.mark.parametrize("flags, count", [([], 4), (["--spec", "0=6"], 6)])
+def test_a_length_from_a_replicated_composite(of_glsl, flags, count):
+    found = of_glsl("""
+        #pragma use_replicated_composites
+        layout(constant_id = 0) const uint TILE = 4;
+        const uvec2 SIZE = uvec2(TILE);
+        layout(binding = 0) uniform sampler2D maps[SIZE.x];
+        layout(binding = 1) buffer B { vec4 o; };
+        void main() { o = textureLod(maps[1], vec2(0), 0); }""",
+                    *flags, target_env="vulkan1.3", current=True)
+    assert found.bindings()["maps"]["count"] == count
+
+
 def test_long_vectors_and_layouts_that_constants_give(reflect, tmp_path):
     found = reflect(assemble(assembly(
         interface="%wide",

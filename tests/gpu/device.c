@@ -28,6 +28,7 @@ static const struct {
     {"VK_EXT_robustness2", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, true},
     {"VK_EXT_transform_feedback", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT,
      false},
+    {"VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, false},
     {"VK_EXT_shader_object", 1000482000, false},
     {"VK_KHR_maintenance5", 1000470000, false},
     /* OpSRem and OpSMod of negative operands are defined only with this one. */

@@ -64,8 +64,11 @@ void draw(struct trial *trial)
     begin_rendering(trial, targets);
     if (feedback)
         begin_feedback(trial, feedback);
-    vkCmdDraw(gpu->commands, number_at(trial->description, "vertices"),
-              number_at(trial->description, "instances"), 0, 0);
+    if (trial_stages(trial) & VK_SHADER_STAGE_MESH_BIT_EXT)
+        DEVICE_FUNCTION(gpu, vkCmdDrawMeshTasksEXT)(gpu->commands, 1, 1, 1);
+    else
+        vkCmdDraw(gpu->commands, number_at(trial->description, "vertices"),
+                  number_at(trial->description, "instances"), 0, 0);
     if (feedback)
         DEVICE_FUNCTION(gpu, vkCmdEndTransformFeedbackEXT)(gpu->commands, 0, 0, NULL, NULL);
     vkCmdEndRendering(gpu->commands);

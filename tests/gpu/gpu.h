@@ -88,6 +88,9 @@ void descriptors_bind(struct trial *trial);
 void compute_pipeline_bind(const struct trial *trial);
 void graphics_pipeline_bind(const struct trial *trial);
 
+/* The VkShaderStageFlags of its stages. */
+uint32_t trial_stages(const struct trial *trial);
+
 void draw(struct trial *trial);
 
 #endif

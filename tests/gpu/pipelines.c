@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_STAGES = 2 };
+enum { MAX_STAGES = 5 };
 
 /* `info` points into the other members. */
 struct stage {
@@ -200,9 +200,31 @@ static const VkPipelineInputAssemblyStateCreateInfo assembly_state = {
     .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
 };
 
+static const VkPipelineInputAssemblyStateCreateInfo patch_assembly_state = {
+    .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+    .topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST,
+};
+
+static const VkPipelineTessellationStateCreateInfo tessellation_state = {
+    .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+    .patchControlPoints = 3,
+};
+
+uint32_t trial_stages(const struct trial *trial)
+{
+    const json_t *stages = json_object_get(trial->description, "stages");
+    uint32_t flags = 0;
+    for (size_t i = 0; i < json_array_size(stages); i++)
+        flags |= number_at(json_array_get(stages, i), "stage");
+    return flags;
+}
+
 void graphics_pipeline_bind(const struct trial *trial)
 {
-    uint32_t count = json_array_size(json_object_get(trial->description, "stages")) > 1 ? 2 : 1;
+    uint32_t count = (uint32_t)json_array_size(json_object_get(trial->description, "stages"));
+    if (count > MAX_STAGES)
+        errx(1, "too many stages");
+    bool tessellates = trial_stages(trial) & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT;
     struct stage stages[MAX_STAGES];
     VkPipelineShaderStageCreateInfo stage_infos[MAX_STAGES];
     for (uint32_t i = 0; i < count; i++) {
@@ -215,7 +237,7 @@ void graphics_pipeline_bind(const struct trial *trial)
     color_output_init(&output, trial->description);
     VkPipelineRasterizationStateCreateInfo rasterization = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-        .rasterizerDiscardEnable = count == 1,
+        .rasterizerDiscardEnable = !(trial_stages(trial) & VK_SHADER_STAGE_FRAGMENT_BIT),
         .lineWidth = 1,
     };
     VkGraphicsPipelineCreateInfo info = {
@@ -224,7 +246,8 @@ void graphics_pipeline_bind(const struct trial *trial)
         .stageCount = count,
         .pStages = stage_infos,
         .pVertexInputState = &input.info,
-        .pInputAssemblyState = &assembly_state,
+        .pInputAssemblyState = tessellates ? &patch_assembly_state : &assembly_state,
+        .pTessellationState = &tessellation_state,
         .pViewportState = &viewport_state,
         .pRasterizationState = &rasterization,
         .pMultisampleState = &multisample_state,

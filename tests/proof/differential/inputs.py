@@ -172,7 +172,7 @@ class Inputs:
             for offset, type_ in enumerate(rewrite.vectors_of(self.describe(variable["type"]))):
                 yield variable["location"] + offset, variable.get("component", 0), type_
 
-    def _vertex(self):
+    def attributes(self):
         attributes = {}
         for location, _, type_ in self._locations(self.entry["inputs"]):
             scalar = spirv.scalar_of(type_)
@@ -180,23 +180,28 @@ class Inputs:
                 raise Unsupported("needs 64-bit attributes")
             attributes[location] = {**self._texels(scalar), "location": location,
                                     "size": VERTICES * VERTEX_STRIDE}
+        return list(attributes.values())
+
+    def _vertex(self):
         blank = self._save(struct.pack("I", 0xDEADBEEF))
         feedback = [{"size": VERTICES * INSTANCES * stride, "data": blank, "result": True}
                     for stride in rewrite.FEEDBACK_STRIDES]
-        return {"attributes": list(attributes.values()), "feedback": feedback,
+        return {"attributes": self.attributes(), "feedback": feedback,
                 "vertices": VERTICES, "instances": INSTANCES}
 
-    def _fragment(self):
+    def attachments(self):
         targets = {}
         for location, first, type_ in self._locations(self.entry["outputs"]):
             target = targets.setdefault(location, {**self._texels(spirv.scalar_of(type_)),
                                                    "components": 0, "result": True})
             target["components"] |= ((1 << (len(spirv.members(type_)) or 1)) - 1) << first
         writes_depth = any(each["built_in"] == "FragDepth" for each in self.entry["built_ins"])
-        return {"stages": [gpu.stage(gpu.VERTEX, self._save(self._feeder()))],
-                "targets": [targets.get(at, {}) for at in range(max(targets, default=-1) + 1)],
-                "depth": {**self._texels(spirv.F32, "D32_SFLOAT"), "result": writes_depth},
-                "vertices": 3, "instances": 1}
+        return {"targets": [targets.get(at, {}) for at in range(max(targets, default=-1) + 1)],
+                "depth": {**self._texels(spirv.F32, "D32_SFLOAT"), "result": writes_depth}}
+
+    def _fragment(self):
+        return {**self.attachments(), "vertices": 3, "instances": 1,
+                "stages": [gpu.stage(gpu.VERTEX, self._save(self._feeder()))]}
 
     def _value(self, type_):
         return list(map(self._value, spirv.members(type_))) or _random_scalar(self.rng, type_)
@@ -228,14 +233,18 @@ class Inputs:
         module.entry_point(main, "Vertex")
         return module.to_bytes()
 
-    def job(self):
-        """All but the stage under test, which with_shader() adds."""
-        job = {"via": "module", "stages": [], "sets": self._descriptor_sets()}
+    def resources(self):
+        job = {"sets": self._descriptor_sets()}
         for block in self.entry["push_constants"]:
             if block["used"]:
                 job["push"] = self._block(block["type"], PUSH_BYTES)
         if self.heap:
             job["heap"] = {"size": len(self.heap), "data": self._save(self.heap), "result": True}
+        return job
+
+    def job(self):
+        """All but the stage under test, which with_shader() adds."""
+        job = {"via": "module", "stages": [], **self.resources()}
         by_stage = {"compute": lambda: {"groups": {"x": 2, "y": 2}}, "vertex": self._vertex,
                     "fragment": self._fragment}
         return {**job, **by_stage[self.entry["stage"]]()}

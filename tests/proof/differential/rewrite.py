@@ -21,7 +21,7 @@ def _first(instructions, prefix):
     return next(at for at, each in enumerate(instructions) if str(each.name).startswith(prefix))
 
 
-def _decorate(instructions, decorations):
+def decorate(instructions, decorations):
     at = _first(instructions, "Type")
     instructions[at:at] = decorations
 
@@ -77,7 +77,7 @@ def capture_outputs(data, entry_name):
         for _, buffer, _ in places[:1]:
             added += [decoration_of(variable, "XfbBuffer", buffer),
                       decoration_of(variable, "XfbStride", FEEDBACK_STRIDES[buffer])]
-    _decorate(instructions, added)
+    decorate(instructions, added)
     after_entries = max(at for at, each in enumerate(instructions) if each.name == "EntryPoint") + 1
     instructions.insert(after_entries,
                         Instruction("ExecutionMode", 0, 0, [entry[1], enum("ExecutionMode.Xfb")]))
@@ -88,8 +88,8 @@ def capture_outputs(data, entry_name):
 def forbid_contraction(data):
     """Keeps the driver from fusing and reordering arithmetic on floats."""
     header, instructions = spirv.decode(data)
-    _decorate(instructions, [decoration_of(each.result, "NoContraction")
-                             for each in instructions if each.name in _INEXACT])
+    decorate(instructions, [decoration_of(each.result, "NoContraction")
+                            for each in instructions if each.name in _INEXACT])
     return spirv.encode(header, instructions)
 
 

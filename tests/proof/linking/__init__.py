@@ -1,0 +1,1 @@
+"""Linking pipelines, and drawing with them before and after."""
