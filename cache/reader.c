@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cache/search.h"
@@ -73,7 +74,7 @@ static bool attach_index(struct cache_reader *reader, const struct manifest *man
         return false;
     struct region index = region_map(descriptors[0], manifest->index_bytes, PROT_READ);
     struct cache_mapping *mapping = mapping_create(reader->pool, index, usage, 0);
-    reader->counter = (unsigned)gettid() % USAGE_COUNTERS;
+    reader->counter = (unsigned)syscall(SYS_gettid) % USAGE_COUNTERS;
     mapping_replace(&reader->index, mapping);
     return mapping;
 }

@@ -181,7 +181,7 @@ static bool may_replace(const char *origin, const char *path)
     return kept->is_output && is_own;
 }
 
-static int make_parent_folders(const char *path)
+int make_parent_folders(const char *path)
 {
     char *copy = checked(strdup(path));
     int error = 0;

@@ -20,7 +20,10 @@ int read_file(const char *path, size_t limit_bytes, struct contents *out);
 /* Writes a file whole or not at all. Returns 0 or an errno value. */
 int write_file(const char *path, const void *data, size_t size_bytes);
 
-/* Words for what those two return. */
+/* Returns 0 or an errno value. */
+int make_parent_folders(const char *path);
+
+/* Words for what those return. */
 const char *file_error_text(int error);
 
 /* Keeps write_output() from replacing this file, under any of its names. */

@@ -1,19 +1,33 @@
 /* `shaderctl run`: starts a program with the Vulkan layer switched on, and sums up what it did. */
 #include <errno.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/cli/cli.h"
 #include "client/cli/keywords.h"
+#include "client/cli/record.h"
+#include "client/cli/request_arguments.h"
 #include "client/layer/session.h"
 
-enum { OPTION_STRICT = 0x200, OPTION_NO_OPTIMIZE, OPTION_STRIP, OPTION_DISABLE_PASS };
+enum {
+    OPTION_STRICT = 0x200,
+    OPTION_NO_OPTIMIZE,
+    OPTION_STRIP,
+    OPTION_DISABLE_PASS,
+    OPTION_RECORD,
+    OPTION_DUMP,
+    OPTION_SKIP
+};
+
+enum { MIN_SKIP_DIGITS = 6, CONNECT_TIMEOUT_MS = 3000 };
 
 /* As shells report them. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
@@ -24,14 +38,34 @@ static const struct argp_option options[] = {
     {"disable-pass", OPTION_DISABLE_PASS, "NAME,...", 0, "Leave these passes out of -O", 0},
     {"strip", OPTION_STRIP, NULL, 0, "Drop what only debuggers need", 0},
     {"strict", OPTION_STRICT, NULL, 0, "Fail rather than give the driver an original shader", 0},
+    {"record", OPTION_RECORD, "PACK", 0, "Write a pack of the shaders that the command uses", 0},
+    {"dump", OPTION_DUMP, "DIR", 0, "Write each shader before and after, and its command", 0},
+    {"skip", OPTION_SKIP, "HASH", 0, "Leave alone the shader that --dump names so", 0},
     {0},
 };
 
 struct arguments {
     shaderd_config *config;
     struct layer_settings settings;
+    const char *pack_path, *dump_folder;
     char **command;
 };
+
+/* Takes the start of a shader's name, or the name of any file that --dump wrote for it. */
+static void add_skipped(struct layer_settings *settings, const char *text)
+{
+    const char *slash = strrchr(text, '/'), *name = slash ? slash + 1 : text;
+    size_t digits = strspn(name, "0123456789abcdefABCDEF");
+    bool names_file = digits == SHADER_NAME_DIGITS && (name[digits] == '.' || name[digits] == '-');
+    if (digits < MIN_SKIP_DIGITS || (name[digits] && !names_file))
+        usage_error("--skip takes at least %d hexadecimal digits, not \"%s\"", MIN_SKIP_DIGITS,
+                    text);
+    char *earlier = settings->skipped;
+    settings->skipped =
+        format_string("%s%s%.*s", earlier ? earlier : "", earlier ? "," : "",
+                      (int)(digits < SHADER_NAME_DIGITS ? digits : SHADER_NAME_DIGITS), name);
+    free(earlier);
+}
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
@@ -55,6 +89,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_STRICT:
         arguments->settings.strict = true;
         break;
+    case OPTION_RECORD:
+        arguments->pack_path = nonempty(argument, "--record");
+        break;
+    case OPTION_DUMP:
+        arguments->dump_folder = nonempty(argument, "--dump");
+        break;
+    case OPTION_SKIP:
+        add_skipped(&arguments->settings, argument);
+        break;
     case ARGP_KEY_ARGS:
         arguments->command = state->argv + state->next;
         break;
@@ -72,7 +115,8 @@ static const struct argp parser = {
     .parser = parse_option,
     .args_doc = "[--] COMMAND...",
     .doc = "Run a Vulkan program with its shaders specialized, optimized and cached by shaderd.\v"
-           "The exit status is the command's, or 1 if --strict refused a shader.\n\n" PASSES_HELP,
+           "The exit status is the command's, or 1 if a file could not be written, or if "
+           "--strict refused a shader or never saw the layer load.\n\n" PASSES_HELP,
     .children = connection_options,
 };
 
@@ -168,7 +212,7 @@ static int run_command(char **command, int *exit_status)
 }
 
 /* Returns how many shaders were passed through. */
-static uint64_t print_tally(const struct tally *tally)
+static uint64_t print_tally(const struct tally *tally, const struct layer_settings *settings)
 {
     uint64_t passed = 0;
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -176,15 +220,14 @@ static uint64_t print_tally(const struct tally *tally)
         if (tally->causes[cause].count)
             report("for example, %.*s", TALLY_EXAMPLE_BYTES, tally->causes[cause].example);
     }
-    if (tally->devices == 0)
-        report("the command made no Vulkan device through the layer");
-
     fprintf(stderr, "%" PRIu64 " compiled, %" PRIu64 " cached, %" PRIu64 " passed through",
             tally->compiled, tally->cached, passed);
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
         if (tally->causes[cause].count)
             fprintf(stderr, " (%" PRIu64 ": %s)", tally->causes[cause].count, cause_name(cause));
     }
+    if (settings->skipped)
+        fprintf(stderr, ", %" PRIu64 " skipped", tally->skipped);
     if (tally->left_alone)
         fprintf(stderr, ", %" PRIu64 " left alone (given by identifier or as binaries)",
                 tally->left_alone);
@@ -192,20 +235,86 @@ static uint64_t print_tally(const struct tally *tally)
     return passed;
 }
 
-static int run_and_tally(const struct arguments *arguments)
+/* Returns whether all went as it was asked to. */
+static bool sum_up(const struct arguments *arguments, const struct tally *tally, const char *folder)
 {
-    const struct tally *tally = session_publish(&arguments->settings);
-    if (!tally) {
-        report("cannot share memory with the layer: %m");
+    const struct layer_settings *settings = &arguments->settings;
+    bool recorded = !arguments->pack_path || record_end(folder, arguments->pack_path);
+    if (tally->dump_error)
+        report("%s: %s", arguments->dump_folder, strerror(tally->dump_error));
+    if (tally->instances == 0 && (settings->strict || !arguments->pack_path))
+        report("the command never loaded the Vulkan layer, or could not reach %s", folder);
+    bool all_replaced = print_tally(tally, settings) == 0 && tally->instances > 0;
+    return recorded && !tally->dump_error && (all_replaced || !settings->strict);
+}
+
+static int run_in_session(const struct arguments *arguments, const char *folder)
+{
+    char *tally_path = format_string("%s/tally", folder);
+    const struct tally *tally = session_publish(&arguments->settings, tally_path);
+    if (!tally)
+        report("%s: %m", tally_path);
+    free(tally_path);
+    if (!tally || (arguments->pack_path && !record_begin(folder, arguments->pack_path)))
         return EXIT_FAILED;
-    }
+
     int status, error = run_command(arguments->command, &status);
     if (error) {
         report("%s: %s", arguments->command[0], strerror(error));
         return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
-    bool refused = print_tally(tally) > 0 && arguments->settings.strict;
-    return status == EXIT_OK && refused ? EXIT_FAILED : status;
+    return !sum_up(arguments, tally, folder) && status == EXIT_OK ? EXIT_FAILED : status;
+}
+
+/* A private folder for what the command's processes tell this one. NULL if none can be made. */
+static char *make_session_folder(void)
+{
+    const char *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (!places[i] || places[i][0] != '/')
+            continue;
+        char *folder = format_string("%s/shaderd-run-XXXXXX", places[i]);
+        if (mkdtemp(folder))
+            return folder;
+        free(folder);
+    }
+    report("cannot make a temporary folder: %m");
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* The command may change its working directory. */
+static bool prepare_dump_folder(struct arguments *arguments)
+{
+    const char *folder = arguments->dump_folder;
+    if (!folder)
+        return true;
+    char *inside = format_string("%s/.", folder);
+    int error = make_parent_folders(inside);
+    if (!error &&
+        (access(inside, W_OK) != 0 || !(arguments->settings.dump_folder = realpath(folder, NULL))))
+        error = errno;
+    if (error)
+        report("%s: %s", folder, strerror(error));
+    free(inside);
+    return !error;
+}
+
+static int run_with_layer(struct arguments *arguments)
+{
+    char *folder = enable_layer() && prepare_dump_folder(arguments) ? make_session_folder() : NULL;
+    if (!folder)
+        return EXIT_FAILED;
+    int status = run_in_session(arguments, folder);
+    nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    free(folder);
+    return status;
 }
 
 int command_run(int argc, char **argv, shaderd_config *config)
@@ -218,14 +327,19 @@ int command_run(int argc, char **argv, shaderd_config *config)
 
     /* Starts the daemon ahead of the program, and keeps it from going idle while that runs. */
     config->flags |= SHADERD_NO_MAPPING;
+    config->timeout_ms = config->timeout_ms ? config->timeout_ms : CONNECT_TIMEOUT_MS;
     shaderd_client *client = open_client(config);
-    shaderd_status status = shaderd_client_connect(client);
-    if (status != SHADERD_OK && arguments.settings.strict)
-        return close_client(client, status);
-    if (status != SHADERD_OK)
+    int exit_status = EXIT_NO_DAEMON;
+    if (config->flags & SHADERD_NO_DAEMON || shaderd_client_connect(client) == SHADERD_OK) {
+        exit_status = run_with_layer(&arguments);
+    } else if (config->flags & SHADERD_NO_AUTOSTART && arguments.settings.strict) {
         report("%s", shaderd_last_error());
-
-    int exit_status = enable_layer() ? run_and_tally(&arguments) : EXIT_FAILED;
+    } else {
+        shaderd_client_status(client);
+        report("%s; the layer compiles by itself, with no cache", shaderd_last_error());
+        exit_status = run_with_layer(&arguments);
+    }
     shaderd_client_free(client);
+    layer_settings_finish(&arguments.settings);
     return exit_status;
 }

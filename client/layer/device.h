@@ -17,6 +17,21 @@
     X(CreateRayTracingPipelinesKHR)                                                                \
     X(CreateRayTracingPipelinesNV)                                                                 \
     X(CreateShadersEXT)                                                                            \
+    X(GetPipelineKeyKHR)                                                                           \
+    X(CreatePipelineBinariesKHR)                                                                   \
+    X(SetDebugUtilsObjectNameEXT)                                                                  \
+    X(DebugMarkerSetObjectNameEXT)                                                                 \
+    X(DeferredOperationJoinKHR)                                                                    \
+    X(GetDeferredOperationResultKHR)                                                               \
+    X(GetDeferredOperationMaxConcurrencyKHR)                                                       \
+    X(BuildAccelerationStructuresKHR)                                                              \
+    X(CopyAccelerationStructureKHR)                                                                \
+    X(CopyAccelerationStructureToMemoryKHR)                                                        \
+    X(CopyMemoryToAccelerationStructureKHR)                                                        \
+    X(BuildMicromapsEXT)                                                                           \
+    X(CopyMicromapEXT)                                                                             \
+    X(CopyMicromapToMemoryEXT)                                                                     \
+    X(CopyMemoryToMicromapEXT)                                                                     \
     X(DestroyDeferredOperationKHR)                                                                 \
     X(GetDeviceProcAddr)
 
@@ -37,10 +52,10 @@ struct device {
     struct layer_settings settings;
     struct tally *tally; /* May be NULL. */
     shaderd_client *client;
-    _Atomic int64_t impatient_until_ms;
 
-    struct handle_map modules;  /* VkShaderModule to shaderd_module. */
-    struct handle_map deferred; /* VkDeferredOperationKHR to the rewrite that it may still read. */
+    struct handle_map modules; /* modules.c: by VkShaderModule. */
+    pthread_mutex_t names_lock;
+    struct handle_map deferred; /* deferred.c: by VkDeferredOperationKHR. */
 };
 
 /* The loader's dispatch table, which an instance shares with its physical devices. */
@@ -49,11 +64,12 @@ static inline uint64_t dispatch_key(const void *dispatchable_handle)
     return *(const uintptr_t *)dispatchable_handle;
 }
 
-/* Starts to serve a device that the driver has made. Returns false when out of memory. */
-bool device_adopt(VkDevice handle, PFN_vkGetDeviceProcAddr next_lookup);
+/* Returns false when out of memory. */
+bool device_register(struct device *device);
+struct device *device_unregister(VkDevice handle);
 struct device *device_find(VkDevice handle);
 
-/* The layer's version of a device function, or NULL. */
-PFN_vkVoidFunction device_hook(const char *name);
+/* The first structure of a type in a pNext chain, or NULL. */
+const void *chain_find(const void *chain, VkStructureType type);
 
 #endif

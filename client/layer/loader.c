@@ -4,7 +4,7 @@
 #include <string.h>
 #include <vulkan/vk_layer.h>
 
-#include "client/layer/device.h"
+#include "client/layer/hooks.h"
 
 enum { INTERFACE_VERSION = 2 };
 
@@ -40,6 +40,10 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info,
         ((PFN_vkCreateInstance)lookup(NULL, "vkCreateInstance"))(info, allocator, out);
     if (result != VK_SUCCESS)
         return result;
+
+    struct tally *tally = session_join();
+    tally_add(tally, instances, 1);
+    session_leave(tally);
 
     PFN_vkDestroyInstance destroy = (PFN_vkDestroyInstance)lookup(*out, "vkDestroyInstance");
     struct instance *instance = malloc(sizeof *instance);

@@ -22,6 +22,30 @@ typedef struct {
     uint32_t binaryCount;
     const VkPipelineBinaryKHR *pPipelineBinaries;
 } VkPipelineBinaryInfoKHR;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    uint32_t keySize;
+    uint8_t key[32];
+} VkPipelineBinaryKeyKHR;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+} VkPipelineCreateInfoKHR;
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    const struct VkPipelineBinaryKeysAndDataKHR *pKeysAndDataInfo;
+    VkPipeline pipeline;
+    const VkPipelineCreateInfoKHR *pPipelineCreateInfo;
+} VkPipelineBinaryCreateInfoKHR;
+typedef struct VkPipelineBinaryHandlesInfoKHR VkPipelineBinaryHandlesInfoKHR;
+typedef VkResult(VKAPI_PTR *PFN_vkGetPipelineKeyKHR)(VkDevice, const VkPipelineCreateInfoKHR *,
+                                                     VkPipelineBinaryKeyKHR *);
+typedef VkResult(VKAPI_PTR *PFN_vkCreatePipelineBinariesKHR)(VkDevice,
+                                                             const VkPipelineBinaryCreateInfoKHR *,
+                                                             const VkAllocationCallbacks *,
+                                                             VkPipelineBinaryHandlesInfoKHR *);
 #endif
 
 #ifndef VK_EXT_shader_object

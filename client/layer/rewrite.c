@@ -8,11 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-/* After a missed deadline the daemon may be hung, and a full wait for each pipeline would hang the
- * game too. For a while, only what is answered almost at once gets replaced. */
-enum { IMPATIENT_TIMEOUT_MS = 10, IMPATIENT_PERIOD_MS = 5000 };
+#include "client/layer/inspect.h"
+#include "client/layer/modules.h"
+#include "client/lib/compile.h"
+
+/* An original shader can differ from its replacement in the last bit, and Vulkan promises that
+ * equal pipelines give equal results. So the time that a compile takes must never choose between
+ * them. */
+#define NO_DEADLINE_MS UINT32_MAX
 
 _Static_assert(sizeof(shaderd_specialization) == sizeof(VkSpecializationInfo) &&
                    sizeof(shaderd_specialization_entry) == sizeof(VkSpecializationMapEntry),
@@ -28,6 +32,7 @@ struct slot {
 /* One allocation, with every array. */
 struct rewrite {
     struct device *device;
+    struct tally *tally;
     void *infos;
     VkPipelineShaderStageCreateInfo *spare_stages;
 
@@ -37,15 +42,8 @@ struct rewrite {
     struct slot *slots;
 
     size_t compiled, cached, passed_through;
+    bool is_put_off;
 };
-
-const void *chain_find(const void *chain, VkStructureType type)
-{
-    const VkBaseInStructure *link = chain;
-    while (link && link->sType != type)
-        link = link->pNext;
-    return link;
-}
 
 /* Returns where the next array starts in the allocation. */
 static size_t reserve(size_t *total_bytes, size_t size_bytes)
@@ -55,8 +53,8 @@ static size_t reserve(size_t *total_bytes, size_t size_bytes)
     return offset;
 }
 
-struct rewrite *rewrite_create(struct device *device, const void *infos, size_t infos_bytes,
-                               size_t shader_count)
+struct rewrite *rewrite_create(struct device *device, struct tally *tally, const void *infos,
+                               size_t infos_bytes, size_t shader_count)
 {
     size_t total_bytes = sizeof(struct rewrite);
     size_t copy = reserve(&total_bytes, infos_bytes);
@@ -71,6 +69,7 @@ struct rewrite *rewrite_create(struct device *device, const void *infos, size_t 
     struct rewrite *rewrite = (struct rewrite *)memory;
     *rewrite = (struct rewrite){
         .device = device,
+        .tally = tally,
         .infos = memcpy(memory + copy, infos, infos_bytes),
         .spare_stages = (void *)(memory + stages),
         .requests = (void *)(memory + requests),
@@ -99,25 +98,32 @@ void *rewrite_infos(struct rewrite *rewrite)
 void rewrite_pass_through(struct rewrite *rewrite, enum cause cause, size_t count, const char *why)
 {
     rewrite->passed_through += count;
-    tally_pass_through(rewrite->device->tally, cause, count, why);
+    tally_pass_through(rewrite->tally, cause, count, why);
 }
 
-bool rewrite_is_complete(const struct rewrite *rewrite)
+bool rewrite_is_put_off(const struct rewrite *rewrite)
 {
-    return rewrite->passed_through == 0;
+    return rewrite->is_put_off;
+}
+
+bool rewrite_is_refused(const struct rewrite *rewrite)
+{
+    return rewrite->device->settings.strict && rewrite->passed_through > 0;
 }
 
 static void add_request(struct rewrite *rewrite, struct slot slot, shaderd_request request)
 {
     const struct device *device = rewrite->device;
-    if (!device->client) {
-        rewrite_pass_through(rewrite, CAUSE_NO_DAEMON, 1, "no client could be made");
-        return;
-    }
     request.emit = SHADERD_EMIT_SPIRV;
     /* By now a constant that was given no value has its default for good. */
     request.flags = device->settings.flags | SHADERD_FREEZE_SPECS;
     request.disabled_passes = device->settings.disabled_passes;
+    request.timeout_ms = NO_DEADLINE_MS;
+    if (inspect_skips(device, &request)) {
+        inspect_dump(device, &request, NULL);
+        tally_add(rewrite->tally, skipped, 1);
+        return;
+    }
     rewrite->slots[rewrite->count] = slot;
     rewrite->requests[rewrite->count++] = request;
 }
@@ -139,14 +145,14 @@ void rewrite_add_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateInfo 
     const VkShaderModuleCreateInfo *inline_module =
         chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     if (stage->module) {
-        request.module = handle_map_find(&rewrite->device->modules, (uint64_t)stage->module);
+        request.module = modules_find(rewrite->device, stage->module);
     } else if (inline_module) {
         request.code = inline_module->pCode;
         request.size_bytes = inline_module->codeSize;
     }
 
     if (is_given_by_identifier(stage))
-        tally_add(rewrite->device->tally, left_alone, 1);
+        tally_add(rewrite->tally, left_alone, 1);
     else if (request.module || request.code)
         add_request(rewrite, (struct slot){.stage = stage}, request);
     else
@@ -177,10 +183,10 @@ void rewrite_add_object(struct rewrite *rewrite, VkShaderCreateInfoEXT *object)
     if (object->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT)
         add_request(rewrite, (struct slot){.object = object}, request);
     else
-        tally_add(rewrite->device->tally, left_alone, 1);
+        tally_add(rewrite->tally, left_alone, 1);
 }
 
-static bool fill_slot(const struct device *device, struct slot *slot, const shaderd_result *result)
+static bool fill_slot(struct device *device, struct slot *slot, const shaderd_result *result)
 {
     if (slot->object) {
         slot->object->pCode = result->data;
@@ -195,6 +201,7 @@ static bool fill_slot(const struct device *device, struct slot *slot, const shad
     VkShaderModule module;
     if (device->next.CreateShaderModule(device->handle, &info, NULL, &module) != VK_SUCCESS)
         return false;
+    modules_pass_name(device, slot->stage, module);
     slot->stage->module = slot->module = module;
 
     /* A stage's module takes precedence over code in its chain. That is as well, since a link
@@ -212,34 +219,38 @@ static enum cause cause_of(shaderd_status status)
     case SHADERD_INVALID_OPTIONS:
     case SHADERD_LIMIT_EXCEEDED:
         return CAUSE_REFUSED;
-    case SHADERD_UNAVAILABLE:
-        return CAUSE_NO_DAEMON;
-    case SHADERD_TIMED_OUT:
-        return CAUSE_DEADLINE;
     default:
         return CAUSE_OTHER;
     }
 }
 
-static int64_t now_ms(void)
+static bool needs_daemon(const struct rewrite *rewrite)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    for (size_t i = 0; i < rewrite->count; i++)
+        if (rewrite->results[i].status == SHADERD_BUSY)
+            return true;
+    return false;
 }
 
-void rewrite_compile(struct rewrite *rewrite)
+static void compile_within(struct rewrite *rewrite, uint32_t patience_ms)
+{
+    for (size_t i = 0; i < rewrite->count; i++)
+        shaderd_result_release(&rewrite->results[i]);
+    compile_batch_within(rewrite->device->client, rewrite->requests, rewrite->count,
+                         rewrite->results, patience_ms);
+}
+
+void rewrite_compile(struct rewrite *rewrite, enum haste haste)
 {
     struct device *device = rewrite->device;
-    if (rewrite->count == 0)
-        return;
-    bool impatient = !device->settings.strict && now_ms() < device->impatient_until_ms;
-    for (size_t i = 0; impatient && i < rewrite->count; i++)
-        rewrite->requests[i].timeout_ms = IMPATIENT_TIMEOUT_MS;
-    shaderd_compile_batch(device->client, rewrite->requests, rewrite->count, rewrite->results);
+    compile_within(rewrite, haste == HASTE_NONE ? device->settings.timeout_ms : 0);
+    if (haste == HASTE_SOME && needs_daemon(rewrite)) /* The other pipelines need their shaders. */
+        compile_within(rewrite, device->settings.timeout_ms);
+    rewrite->is_put_off = haste == HASTE_ALL && needs_daemon(rewrite);
 
-    for (size_t i = 0; i < rewrite->count; i++) {
+    for (size_t i = 0; i < rewrite->count && !rewrite->is_put_off; i++) {
         const shaderd_result *result = &rewrite->results[i];
+        inspect_dump(device, &rewrite->requests[i], result);
         if (result->status != SHADERD_OK)
             rewrite_pass_through(rewrite, cause_of(result->status), 1, result->message);
         else if (!fill_slot(device, &rewrite->slots[i], result))
@@ -248,8 +259,6 @@ void rewrite_compile(struct rewrite *rewrite)
             rewrite->compiled++;
         else
             rewrite->cached++;
-        if (result->status == SHADERD_TIMED_OUT && !impatient)
-            device->impatient_until_ms = now_ms() + IMPATIENT_PERIOD_MS;
     }
 }
 
@@ -261,8 +270,8 @@ size_t rewrite_settle(struct rewrite *rewrite, VkResult driver_result)
         snprintf(why, sizeof why, "the driver returned VkResult %d", driver_result);
         rewrite_pass_through(rewrite, CAUSE_DRIVER, replaced, why);
     } else {
-        tally_add(rewrite->device->tally, compiled, rewrite->compiled);
-        tally_add(rewrite->device->tally, cached, rewrite->cached);
+        tally_add(rewrite->tally, compiled, rewrite->compiled);
+        tally_add(rewrite->tally, cached, rewrite->cached);
     }
     return replaced;
 }

@@ -6,9 +6,13 @@
 
 struct rewrite;
 
-/* Copies the infos, and has room for `shader_count` shaders. Returns NULL when out of memory. */
-struct rewrite *rewrite_create(struct device *device, const void *infos, size_t infos_bytes,
-                               size_t shader_count);
+/* How many of a call's pipelines the application would rather do without than wait for. */
+enum haste { HASTE_NONE, HASTE_SOME, HASTE_ALL };
+
+/* Copies the infos, and has room for `shader_count` shaders. Returns NULL when out of memory.
+ * `tally` may be NULL. */
+struct rewrite *rewrite_create(struct device *device, struct tally *tally, const void *infos,
+                               size_t infos_bytes, size_t shader_count);
 
 /* Call it once the driver has stopped reading the copy. Accepts NULL. */
 void rewrite_free(struct rewrite *rewrite);
@@ -25,16 +29,16 @@ void rewrite_add_object(struct rewrite *rewrite, VkShaderCreateInfoEXT *object);
 void rewrite_pass_through(struct rewrite *rewrite, enum cause cause, size_t count, const char *why);
 
 /* Compiles the shaders as one batch, and puts in those that succeeded. */
-void rewrite_compile(struct rewrite *rewrite);
+void rewrite_compile(struct rewrite *rewrite, enum haste haste);
 
-/* Whether no shader was passed through. */
-bool rewrite_is_complete(const struct rewrite *rewrite);
+/* Whether nothing was replaced, because that would have meant waiting for the daemon. */
+bool rewrite_is_put_off(const struct rewrite *rewrite);
+
+/* Whether the layer is strict, and a shader was passed through. */
+bool rewrite_is_refused(const struct rewrite *rewrite);
 
 /* Counts the replaced shaders, now that it is known whether the driver took them. Returns how many
  * they are. */
 size_t rewrite_settle(struct rewrite *rewrite, VkResult driver_result);
-
-/* The first structure of a type in a pNext chain, or NULL. */
-const void *chain_find(const void *chain, VkStructureType type);
 
 #endif

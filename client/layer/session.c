@@ -1,13 +1,11 @@
-/* The tally is a sealed memfd, which programs open through /proc: nothing is left to clean up, no
- * descriptor is inherited, and nobody can shrink it under a game. */
 #include "client/layer/session.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,7 +13,8 @@
 #include "shaderd.h"
 
 #define TALLY_VARIABLE "SHADERD_LAYER_TALLY"
-#define TALLY_SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
+#define DUMP_VARIABLE "SHADERD_LAYER_DUMP"
+#define SKIP_VARIABLE "SHADERD_LAYER_SKIP"
 
 static const struct variable {
     const char *name;
@@ -33,8 +32,6 @@ const char *cause_name(enum cause cause)
 {
     static const char *const names[CAUSE_COUNT] = {
         [CAUSE_REFUSED] = "refused by the compiler",
-        [CAUSE_NO_DAEMON] = "no daemon",
-        [CAUSE_DEADLINE] = "deadline missed",
         [CAUSE_DRIVER] = "the driver failed the call",
         [CAUSE_UNSUPPORTED] = "not supported by the layer",
         [CAUSE_OTHER] = "other errors",
@@ -42,63 +39,79 @@ const char *cause_name(enum cause cause)
     return names[cause];
 }
 
-static struct tally *map_tally(int descriptor)
+/* Takes the descriptor. */
+static struct tally *map_tally(int descriptor, bool is_usable)
 {
-    void *memory =
-        mmap(NULL, sizeof(struct tally), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    void *memory = is_usable ? mmap(NULL, sizeof(struct tally), PROT_READ | PROT_WRITE, MAP_SHARED,
+                                    descriptor, 0)
+                             : MAP_FAILED;
+    close(descriptor);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-struct tally *session_publish(const struct layer_settings *settings)
+static bool publish_text(const char *variable, const char *text)
 {
-    char text[64];
+    return setenv(variable, text ? text : "", true) == 0;
+}
+
+struct tally *session_publish(const struct layer_settings *settings, const char *tally_path)
+{
     for (const struct variable *variable = variables; variable->name; variable++) {
-        const uint32_t *value = (const uint32_t *)((const char *)settings + variable->offset);
-        snprintf(text, sizeof text, "%u", *value);
-        if (setenv(variable->name, text, true) != 0)
+        char text[16];
+        snprintf(text, sizeof text, "%u",
+                 *(const uint32_t *)((const char *)settings + variable->offset));
+        if (!publish_text(variable->name, text))
             return NULL;
     }
-
-    int descriptor = memfd_create("shaderd-tally", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (descriptor < 0)
+    if (!publish_text(DUMP_VARIABLE, settings->dump_folder) ||
+        !publish_text(SKIP_VARIABLE, settings->skipped) ||
+        !publish_text(TALLY_VARIABLE, tally_path))
         return NULL;
-    snprintf(text, sizeof text, "/proc/%d/fd/%d", getpid(), descriptor);
-    struct tally *tally = NULL;
-    if (ftruncate(descriptor, sizeof *tally) == 0 &&
-        fcntl(descriptor, F_ADD_SEALS, TALLY_SEALS) == 0 && setenv(TALLY_VARIABLE, text, true) == 0)
-        tally = map_tally(descriptor);
-    if (!tally)
-        close(descriptor);
-    return tally;
+
+    /* Written, since a store to a hole on a full disk would raise SIGBUS in the program. */
+    static const struct tally empty;
+    int descriptor = open(tally_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return descriptor < 0
+               ? NULL
+               : map_tally(descriptor, write(descriptor, &empty, sizeof empty) == sizeof empty);
 }
 
-/* A program may outlive shaderctl, and the path then names some other process's file. */
-static struct tally *open_tally(const char *path)
+static char *copy_text(const char *variable)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 0 ||
-        status.st_size != sizeof(struct tally))
-        return NULL;
-    int descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    int seals = fcntl(descriptor, F_GET_SEALS);
-    bool sealed = seals >= 0 && (seals & TALLY_SEALS) == TALLY_SEALS;
-    struct tally *tally = sealed ? map_tally(descriptor) : NULL;
-    close(descriptor);
-    return tally;
+    const char *text = secure_getenv(variable);
+    return strdup(text ? text : "");
 }
 
-struct tally *session_join(struct layer_settings *settings)
+bool session_read_settings(struct layer_settings *settings)
 {
-    *settings = (struct layer_settings){.flags = SHADERD_OPTIMIZE};
+    *settings = (struct layer_settings){.flags = SHADERD_OPTIMIZE,
+                                        .dump_folder = copy_text(DUMP_VARIABLE),
+                                        .skipped = copy_text(SKIP_VARIABLE)};
     for (const struct variable *variable = variables; variable->name; variable++) {
         const char *text = secure_getenv(variable->name);
         if (text && *text)
             *(uint32_t *)((char *)settings + variable->offset) = (uint32_t)strtoul(text, NULL, 0);
     }
+    return settings->dump_folder && settings->skipped;
+}
+
+void layer_settings_finish(struct layer_settings *settings)
+{
+    free(settings->dump_folder);
+    free(settings->skipped);
+}
+
+struct tally *session_join(void)
+{
     const char *path = secure_getenv(TALLY_VARIABLE);
-    return path ? open_tally(path) : NULL;
+    int descriptor = path ? open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (descriptor < 0)
+        return NULL;
+    /* A program may outlive shaderctl, and anyone can then make a file of that name. */
+    struct stat file;
+    return map_tally(descriptor, fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
+                                     file.st_size == sizeof(struct tally) &&
+                                     file.st_uid == geteuid());
 }
 
 void session_leave(struct tally *tally)

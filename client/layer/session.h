@@ -1,26 +1,29 @@
 /* What `shaderctl run` and the layer share: settings go down in the environment, and counts come
- * back through shared memory, which costs no system call and survives the program's crash. */
+ * back through a mapped file, which costs no system call, survives the program's crash and has the
+ * same name in another PID namespace. */
 #ifndef CLIENT_LAYER_SESSION_H
 #define CLIENT_LAYER_SESSION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define LAYER_NAME "VK_LAYER_SHADERD_optimize"
 #define LAYER_MANIFEST "VkLayer_shaderd.json"
+#define SHADER_NAME_DIGITS 16
 
 struct layer_settings {
     uint32_t strict;          /* Fail the call rather than give the driver an original shader. */
-    uint32_t timeout_ms;      /* 0 for the default. */
+    uint32_t timeout_ms;      /* The longest needless wait for the daemon; 0 for the default. */
     uint32_t flags;           /* shaderd_flag bits. */
     uint32_t disabled_passes; /* shaderd_pass bits. */
     uint32_t client_flags;    /* shaderd_client_flag bits. */
+    char *dump_folder;        /* Or empty. */
+    char *skipped;            /* The starts of shaders' names, with commas between. */
 };
 
 /* Why the driver got an original shader. */
 enum cause {
     CAUSE_REFUSED,
-    CAUSE_NO_DAEMON,
-    CAUSE_DEADLINE,
     CAUSE_DRIVER,
     CAUSE_UNSUPPORTED,
     CAUSE_OTHER,
@@ -31,7 +34,8 @@ enum { TALLY_EXAMPLE_BYTES = 248 };
 
 /* Any number of threads and processes add to one tally. */
 struct tally {
-    _Atomic uint64_t devices, compiled, cached, left_alone;
+    _Atomic uint64_t instances, compiled, cached, left_alone, skipped;
+    _Atomic int dump_error; /* An errno value. */
     struct {
         _Atomic uint64_t count;
         char example[TALLY_EXAMPLE_BYTES]; /* Written by whoever counts first. */
@@ -40,12 +44,16 @@ struct tally {
 
 const char *cause_name(enum cause cause);
 
-/* Sets the environment for the programs that this one starts. Returns their tally, which is never
- * freed, or NULL with errno set. */
-struct tally *session_publish(const struct layer_settings *settings);
+/* Sets the environment for the programs that this one starts, and makes their tally at a new path.
+ * Returns that, or NULL with errno set. */
+struct tally *session_publish(const struct layer_settings *settings, const char *tally_path);
 
-/* Reads the environment. Returns NULL where nobody keeps a tally. */
-struct tally *session_join(struct layer_settings *settings);
+/* From the environment. False when out of memory; either way, finish them. */
+bool session_read_settings(struct layer_settings *settings);
+void layer_settings_finish(struct layer_settings *settings);
+
+/* Returns NULL where nobody keeps a tally. */
+struct tally *session_join(void);
 void session_leave(struct tally *tally);
 
 /* Each accepts a NULL tally. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/descriptor.h"
+#include "client/lib/recording.h"
 #include "client/lib/result.h"
 #include "compiler/compiler.h"
 #include "daemon/glsl/front_end.h"
@@ -86,6 +87,7 @@ static void free_storage(shaderd_client *client)
         cache_reader_free(client->reader);
     shaderd_compiler_free(client->compiler);
     front_end_free(client->front_end);
+    free(client->recording);
     free(client->socket_path);
     free(client->daemon_path);
     free(client);
@@ -113,6 +115,7 @@ shaderd_status shaderd_client_create(const shaderd_config *config, shaderd_clien
     client->daemon_takes_outbox = true; /* Until one says otherwise. */
     if (!copy_setting(config->socket_path, "SHADERD_SOCKET", &client->socket_path) ||
         !copy_setting(config->daemon_path, "SHADERD_DAEMON", &client->daemon_path) ||
+        !copy_setting(NULL, RECORDING_VARIABLE, &client->recording) ||
         !(client->reader = cache_reader_create()) ||
         shaderd_compiler_create(NULL, &client->compiler) != SHADERD_OK) {
         free_storage(client);

@@ -1,6 +1,7 @@
 /* The inside of libshaderd. Each file calls only those of the layers above it in this list.
  *
- *     result, slab, input, launch, watch, outbox   parts that know nothing of the rest
+ *     result, slab, launch, watch, outbox, ...     parts that know nothing of the rest
+ *     input                                        a request, checked and looked up
  *     link, module                                 the socket; a handle's references
  *     calls                                        what waits for the daemon, and how it ends
  *     dial                                         getting a connection, and doing without one
@@ -48,6 +49,7 @@ struct shaderd_client {
     /* Constant. */
     uint32_t flags, timeout_ms;
     char *socket_path, *daemon_path; /* NULL for the defaults. */
+    char *recording;                 /* The folder of client/lib/recording.h, or NULL. */
     shaderd_compiler *compiler;
     uint64_t own_key_seed;
 

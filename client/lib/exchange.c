@@ -9,6 +9,7 @@
 
 #include "client/lib/dial.h"
 #include "client/lib/module.h"
+#include "client/lib/recording.h"
 #include "client/lib/result.h"
 #include "client/lib/source/source.h"
 
@@ -191,11 +192,15 @@ static void take_result(shaderd_client *client, struct call *call,
         source_result_unwrap(&call->module->folders, &result);
         if (source_result_report(&result))
             client->front_end_identity = source_result_report(&result)->front_end;
-        call_complete(&client->calls, call, result);
-        return;
+    } else if (!result.data) {
+        result = result_failure(SHADERD_OUT_OF_MEMORY, NULL);
     }
-    call_complete(&client->calls, call,
-                  result.data ? result : result_failure(SHADERD_OUT_OF_MEMORY, NULL));
+    struct cache_query query = {.source = call->code,
+                                .source_bytes = call->size_bytes,
+                                .options = call->options,
+                                .options_bytes = call->options_bytes};
+    recording_note(client->recording, &query, &result);
+    call_complete(&client->calls, call, result);
 }
 
 static void take_control_reply(shaderd_client *client, struct call *call, struct reply *reply)

@@ -6,6 +6,7 @@
 #include "cache/query.h"
 #include "client/lib/client.h"
 #include "client/lib/module.h"
+#include "client/lib/recording.h"
 #include "client/lib/result.h"
 #include "client/lib/source/source.h"
 #include "compiler/api/request.h"
@@ -93,6 +94,7 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
     result_take_view(result, &view, input->request->user_data);
     if (module && module->is_source)
         source_result_unwrap(&module->folders, result);
+    recording_note(client->recording, query, result);
     return lookup;
 }
 

@@ -3,6 +3,7 @@
 #include "client/lib/control.h"
 #include "client/lib/exchange.h"
 #include "client/lib/module.h"
+#include "client/lib/recording.h"
 #include "client/lib/result.h"
 #include "client/lib/source/source.h"
 #include "client/lib/wait.h"
@@ -119,5 +120,6 @@ shaderd_result local_compile(shaderd_client *client, const struct cache_query *q
     canonical_finish(&options);
     if (module && module->is_source)
         source_result_unwrap(&module->folders, &result);
+    recording_note(client->recording, query, &result);
     return result;
 }

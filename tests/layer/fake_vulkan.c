@@ -1,14 +1,27 @@
-/* See fake_vulkan.h. A module's handle points to the digest of its code. */
+/* See fake_vulkan.h. A module's handle points to a struct module. */
 #include "tests/layer/fake_vulkan.h"
 
 #include <dlfcn.h>
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vk_layer.h>
 #include <xxhash.h>
 
 #include "tests/harness/harness.h"
+
+struct module {
+    uint64_t code;
+    char name[sizeof seen.names[0]];
+};
+
+/* A ray-tracing call, which a deferred operation works on only when it is joined. */
+static _Thread_local struct {
+    uint32_t count;
+    const VkRayTracingPipelineCreateInfoKHR *infos;
+    void **out;
+} rays;
 
 _Thread_local struct seen seen;
 static _Thread_local struct fake_gpu *being_made;
@@ -31,8 +44,8 @@ static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *i
     (void)allocator;
     *out = gpu_of(device)->shared_module;
     if (!*out) {
-        uint64_t *module = allocate(1, sizeof *module);
-        *module = digest(info->pCode, info->codeSize);
+        struct module *module = allocate(1, sizeof *module);
+        module->code = digest(info->pCode, info->codeSize);
         *out = (VkShaderModule)module;
     }
     gpu_of(device)->live_modules++;
@@ -65,7 +78,10 @@ static void see_stages(const VkPipelineShaderStageCreateInfo *stages, uint32_t c
         while (link && link->sType != VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO)
             link = link->pNext;
         uint64_t inline_code = link ? digest(link->pCode, link->codeSize) : 0;
-        seen.code[seen.count++] = stages[i].module ? *(uint64_t *)stages[i].module : inline_code;
+        const struct module *module = (const struct module *)stages[i].module;
+        if (module)
+            memcpy(seen.names[seen.count], module->name, sizeof module->name);
+        seen.code[seen.count++] = module ? module->code : inline_code;
     }
 }
 
@@ -105,10 +121,10 @@ static VkResult create_graphics(VkDevice device, VkPipelineCache cache, uint32_t
     return make_objects(device, count, out);
 }
 
-void fake_finish_deferred(void)
+static VkResult finish_rays(VkDevice device)
 {
-    const VkRayTracingPipelineCreateInfoKHR *info = seen.infos;
-    see_stages(info->pStages, info->stageCount);
+    see_stages(rays.infos->pStages, rays.infos->stageCount);
+    return make_objects(device, rays.count, rays.out);
 }
 
 static VkResult create_rays(VkDevice device, VkDeferredOperationKHR operation,
@@ -117,10 +133,77 @@ static VkResult create_rays(VkDevice device, VkDeferredOperationKHR operation,
 {
     (void)cache, (void)allocator;
     begin_call(infos);
+    rays.count = count, rays.infos = infos, rays.out = out;
     if (!operation)
-        fake_finish_deferred();
-    VkResult result = make_objects(device, count, out);
-    return operation ? VK_OPERATION_DEFERRED_KHR : result;
+        return finish_rays(device);
+    gpu_of(device)->operation_result = VK_NOT_READY;
+    return VK_OPERATION_DEFERRED_KHR;
+}
+
+static VkResult join_operation(VkDevice device, VkDeferredOperationKHR operation)
+{
+    (void)operation;
+    if (gpu_of(device)->operation_result == VK_NOT_READY)
+        gpu_of(device)->operation_result = finish_rays(device);
+    return VK_SUCCESS;
+}
+
+static VkResult operation_result(VkDevice device, VkDeferredOperationKHR operation)
+{
+    (void)operation;
+    return gpu_of(device)->operation_result;
+}
+
+static VkResult fail_deferred(VkDevice device, VkDeferredOperationKHR operation, const void *info)
+{
+    (void)operation, (void)info;
+    gpu_of(device)->operation_result = VK_ERROR_INVALID_SHADER_NV;
+    return VK_OPERATION_DEFERRED_KHR;
+}
+
+static VkResult name_module(uint64_t handle, const char *way, const char *name)
+{
+    struct module *module = (struct module *)(uintptr_t)handle; /* NOLINT: Vulkan's way. */
+    snprintf(module->name, sizeof module->name, "%s%s", name ? way : "", name ? name : "");
+    return VK_SUCCESS;
+}
+
+static VkResult set_name(VkDevice device, const VkDebugUtilsObjectNameInfoEXT *info)
+{
+    (void)device;
+    return name_module(info->objectHandle, "", info->pObjectName);
+}
+
+static VkResult set_marker_name(VkDevice device, const VkDebugMarkerObjectNameInfoEXT *info)
+{
+    (void)device;
+    return name_module(info->object, "marker ", info->pObjectName);
+}
+
+static void see_description(const VkPipelineCreateInfoKHR *info)
+{
+    begin_call(info);
+    if (info)
+        see_stages(&((const VkComputePipelineCreateInfo *)info->pNext)->stage, 1);
+}
+
+/* The global key is all zero. */
+static VkResult get_key(VkDevice device, const VkPipelineCreateInfoKHR *info,
+                        VkPipelineBinaryKeyKHR *key)
+{
+    (void)device;
+    see_description(info);
+    key->keySize = sizeof seen.code[0];
+    memcpy(key->key, seen.code, key->keySize);
+    return VK_SUCCESS;
+}
+
+static VkResult create_binaries(VkDevice device, const VkPipelineBinaryCreateInfoKHR *info,
+                                const void *allocator, void *binaries)
+{
+    (void)device, (void)allocator, (void)binaries;
+    see_description(info->pPipelineCreateInfo);
+    return VK_SUCCESS;
 }
 
 static VkResult create_rays_nv(VkDevice device, VkPipelineCache cache, uint32_t count,
@@ -177,6 +260,13 @@ static PFN_vkVoidFunction device_lookup(VkDevice device, const char *name)
         {"vkCreateRayTracingPipelinesKHR", create_rays},
         {"vkCreateRayTracingPipelinesNV", create_rays_nv},
         {"vkCreateShadersEXT", create_shaders},
+        {"vkDeferredOperationJoinKHR", join_operation},
+        {"vkGetDeferredOperationResultKHR", operation_result},
+        {"vkCopyAccelerationStructureKHR", fail_deferred},
+        {"vkSetDebugUtilsObjectNameEXT", set_name},
+        {"vkDebugMarkerSetObjectNameEXT", set_marker_name},
+        {"vkGetPipelineKeyKHR", get_key},
+        {"vkCreatePipelineBinariesKHR", create_binaries},
         {"vkDestroyPipeline", destroy_object},
         {"vkDestroyShaderEXT", destroy_object},
     };

@@ -25,6 +25,8 @@ struct fake_gpu {
     uint64_t only_accepts; /* Unless 0, it fails every pipeline after the first with other code. */
     VkShaderModule shared_module; /* Unless null, every module gets this handle. */
 
+    VkResult operation_result; /* Its deferred operations share one state. */
+
     _Atomic int live_modules, live_objects;
 };
 
@@ -34,15 +36,13 @@ struct seen {
     const void *infos;
     size_t count;
     uint64_t code[MAX_SEEN];
+    char names[MAX_SEEN][16]; /* Their modules' debug names. */
 };
 extern _Thread_local struct seen seen;
 
 void fake_load_layer(const char *path);
 void fake_gpu_init(struct fake_gpu *gpu);
 void fake_gpu_finish(struct fake_gpu *gpu);
-
-/* Reads a deferred ray-tracing call's infos, as a driver's thread would after the call returned. */
-void fake_finish_deferred(void);
 
 PFN_vkVoidFunction fake_lookup(const struct fake_gpu *gpu, const char *name);
 #define CALL(gpu, name, ...) ((PFN_##name)fake_lookup(gpu, #name))((gpu)->handle, __VA_ARGS__)

@@ -3,6 +3,7 @@
  * in read-only memory. test_scenarios.py runs each under `shaderctl run`. */
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -90,6 +91,11 @@ static VkPipeline pipelines[4];
 #define CREATE(function, infos)                                                                    \
     CALL(&gpu, function, NULL, COUNT_OF(infos), FROZEN_ARRAY(infos), NULL, pipelines)
 
+static bool is_strict(void)
+{
+    return strcmp(getenv("SHADERD_LAYER_STRICT"), "1") == 0;
+}
+
 static int set_up(void **state)
 {
     (void)state;
@@ -168,7 +174,9 @@ static void ray_tracing(void **state)
                               FROZEN(info), NULL, pipelines),
                          VK_OPERATION_DEFERRED_KHR);
         assert_int_equal(gpu.live_modules, 3);
-        fake_finish_deferred();
+        assert_int_equal(CALL(&gpu, vkGetDeferredOperationResultKHR, operation), VK_NOT_READY);
+        assert_int_equal(CALL(&gpu, vkDeferredOperationJoinKHR, operation), VK_SUCCESS);
+        assert_int_equal(CALL(&gpu, vkGetDeferredOperationResultKHR, operation), VK_SUCCESS);
         assert_driver_saw(expected(RAYS, NULL), expected(RAYS, &seven));
     }
     CALL(&gpu, vkDestroyDeferredOperationKHR, operation, NULL);
@@ -238,7 +246,7 @@ static void one_bad_shader(void **state)
     infos[0].stage.pName = "absent";
     pipelines[0] = pipelines[1] = (VkPipeline)infos;
     VkResult result = CREATE(vkCreateComputePipelines, infos);
-    if (strcmp(getenv("SHADERD_LAYER_STRICT"), "1") == 0) {
+    if (is_strict()) {
         assert_int_equal(result, VK_ERROR_UNKNOWN);
         assert_true(seen.calls == 0 && !pipelines[0] && !pipelines[1]);
     } else {
@@ -267,6 +275,132 @@ static void no_answer(void **state)
         assert_int_equal(CREATE(vkCreateComputePipelines, infos), VK_SUCCESS);
         assert_driver_saw(expected(COMPUTE, &seven));
     }
+}
+
+static void deferred_failure(void **state)
+{
+    (void)state;
+    gpu.only_accepts = original;
+    VkPipelineShaderStageCreateInfo stage = stage_of(RAYS, NULL);
+    VkRayTracingPipelineCreateInfoKHR info = {.stageCount = 1, .pStages = FROZEN(stage)};
+    VkDeferredOperationKHR operation = (VkDeferredOperationKHR)&info;
+    assert_int_equal(CALL(&gpu, vkCreateRayTracingPipelinesKHR, operation, NULL, 1, FROZEN(info),
+                          NULL, pipelines),
+                     VK_OPERATION_DEFERRED_KHR);
+
+    /* Once the join returns, the application may free its infos. */
+    assert_int_equal(CALL(&gpu, vkDeferredOperationJoinKHR, operation), VK_SUCCESS);
+    assert_driver_saw(is_strict() ? expected(RAYS, NULL) : original);
+    for (int look = 0; look < 2; look++)
+        assert_int_equal(CALL(&gpu, vkGetDeferredOperationResultKHR, operation),
+                         is_strict() ? VK_ERROR_INVALID_SHADER_NV : VK_SUCCESS);
+    assert_int_equal(seen.calls, is_strict() ? 1 : 2);
+    assert_int_equal(gpu.live_objects, 1);
+
+    CALL(&gpu, vkCopyAccelerationStructureKHR, operation, NULL);
+    assert_int_equal(CALL(&gpu, vkGetDeferredOperationResultKHR, operation),
+                     VK_ERROR_INVALID_SHADER_NV);
+}
+
+static void assert_name_arrives(const VkComputePipelineCreateInfo *info, const char *name)
+{
+    assert_int_equal(CALL(&gpu, vkCreateComputePipelines, NULL, 1, info, NULL, pipelines),
+                     VK_SUCCESS);
+    assert_driver_saw(expected(COMPUTE, NULL));
+    assert_string_equal(seen.names[0], name);
+}
+
+static void debug_names(void **state)
+{
+    (void)state;
+    VkComputePipelineCreateInfo info = {.stage = stage_of(COMPUTE, NULL)};
+    char text[] = "sky";
+    VkDebugUtilsObjectNameInfoEXT name = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL,
+                                          VK_OBJECT_TYPE_SHADER_MODULE, (uint64_t)module, text};
+    CALL(&gpu, vkSetDebugUtilsObjectNameEXT, &name);
+    text[0] = 'w';
+    assert_name_arrives(&info, "sky");
+
+    name.pObjectName = NULL;
+    CALL(&gpu, vkSetDebugUtilsObjectNameEXT, &name);
+    assert_name_arrives(&info, "");
+
+    VkDebugMarkerObjectNameInfoEXT marker = {.objectType =
+                                                 VK_DEBUG_REPORT_OBJECT_TYPE_SHADER_MODULE_EXT,
+                                             .object = (uint64_t)module,
+                                             .pObjectName = "sea"};
+    CALL(&gpu, vkDebugMarkerSetObjectNameEXT, &marker);
+    assert_name_arrives(&info, "marker sea");
+
+    name.pNext = FROZEN(code);
+    name.pObjectName = "inline";
+    info = chained_compute(FROZEN(name));
+    assert_name_arrives(&info, "inline");
+}
+
+static void keys_and_binaries(void **state)
+{
+    (void)state;
+    VkComputePipelineCreateInfo infos[] = {{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                            .stage = stage_of(COMPUTE, &seven)}};
+    VkPipelineCreateInfoKHR description = {.pNext = (void *)FROZEN_ARRAY(infos)};
+    VkPipelineBinaryKeyKHR key = {0}, again = {0};
+    assert_int_equal(CALL(&gpu, vkGetPipelineKeyKHR, FROZEN(description), &key), VK_SUCCESS);
+    assert_int_equal(CREATE(vkCreateComputePipelines, infos), VK_SUCCESS);
+    assert_driver_saw(expected(COMPUTE, &seven));
+    assert_memory_equal(key.key, seen.code, sizeof seen.code[0]);
+
+    VkPipelineBinaryCreateInfoKHR binaries = {.pPipelineCreateInfo = FROZEN(description)};
+    assert_int_equal(CALL(&gpu, vkCreatePipelineBinariesKHR, FROZEN(binaries), NULL, NULL),
+                     VK_SUCCESS);
+    assert_driver_saw(expected(COMPUTE, &seven));
+    binaries = (VkPipelineBinaryCreateInfoKHR){.pipeline = pipelines[0]};
+    assert_int_equal(CALL(&gpu, vkCreatePipelineBinariesKHR, FROZEN(binaries), NULL, NULL),
+                     VK_SUCCESS);
+    assert_int_equal(seen.count, 0);
+
+    assert_int_equal(CALL(&gpu, vkGetPipelineKeyKHR, NULL, &key), VK_SUCCESS);
+    assert_memory_not_equal(key.key, again.key, key.keySize);
+    assert_int_equal(CALL(&gpu, vkGetPipelineKeyKHR, NULL, &again), VK_SUCCESS);
+    assert_memory_equal(key.key, again.key, key.keySize);
+}
+
+/* Asks in both ways of giving the flag, while the daemon in $STOPPED_PID is stopped. */
+static void ask_hastily(VkResult wanted)
+{
+    VkPipelineCreateFlags2CreateInfoKHR wide = {
+        VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR, NULL,
+        VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT};
+    VkComputePipelineCreateInfo infos[] = {
+        {.flags = (VkFlags)wide.flags, .stage = stage_of(COMPUTE, NULL)},
+        {.pNext = FROZEN(wide), .stage = stage_of(COMPUTE, &seven)}};
+    pid_t daemon = (pid_t)strtol(getenv("STOPPED_PID"), NULL, 10);
+    assert_int_equal(kill(daemon, SIGSTOP), 0);
+    assert_int_equal(CREATE(vkCreateComputePipelines, infos), wanted);
+    kill(daemon, SIGCONT);
+}
+
+static void hasty(void **state)
+{
+    (void)state;
+    ask_hastily(VK_SUCCESS);
+    assert_driver_saw(expected(COMPUTE, NULL), expected(COMPUTE, &seven));
+}
+
+static void hasty_with_another_build(void **state)
+{
+    (void)state;
+    ask_hastily(VK_PIPELINE_COMPILE_REQUIRED);
+    assert_true(seen.calls == 0 && !pipelines[0] && !pipelines[1]);
+}
+
+static void skipped(void **state)
+{
+    (void)state;
+    VkComputePipelineCreateInfo infos[] = {{.stage = stage_of(COMPUTE, &seven)},
+                                           chained_compute(FROZEN(code))};
+    assert_int_equal(CREATE(vkCreateComputePipelines, infos), VK_SUCCESS);
+    assert_driver_saw(original, original);
 }
 
 enum { THREADS = 6, ROUNDS = 50 };
@@ -319,10 +453,23 @@ int main(int argc, char **argv)
     free(file.words);
 
     const struct CMUnitTest scenarios[] = {
-        SCENARIO(compute),        SCENARIO(inline_modules), SCENARIO(graphics_and_libraries),
-        SCENARIO(ray_tracing),    SCENARIO(shader_objects), SCENARIO(identifiers_and_binaries),
-        SCENARIO(shared_handles), SCENARIO(one_bad_shader), SCENARIO(driver_objects),
-        SCENARIO(no_answer),      SCENARIO(threads),
+        SCENARIO(compute),
+        SCENARIO(inline_modules),
+        SCENARIO(graphics_and_libraries),
+        SCENARIO(ray_tracing),
+        SCENARIO(shader_objects),
+        SCENARIO(identifiers_and_binaries),
+        SCENARIO(shared_handles),
+        SCENARIO(one_bad_shader),
+        SCENARIO(driver_objects),
+        SCENARIO(no_answer),
+        SCENARIO(threads),
+        SCENARIO(deferred_failure),
+        SCENARIO(debug_names),
+        SCENARIO(keys_and_binaries),
+        SCENARIO(hasty),
+        SCENARIO(hasty_with_another_build),
+        SCENARIO(skipped),
     };
     cmocka_set_test_filter(argv[3]);
     return cmocka_run_group_tests(scenarios, NULL, NULL);
