@@ -65,9 +65,12 @@ bool cache_store_lookup(struct cache_store *store, const struct cache_query *que
 void cache_store_put(struct cache_store *store, const struct cache_query *query, const void *result,
                      size_t result_bytes);
 
-/* The same, for a small entry from a thread that must not wait. */
-void cache_store_put_without_wait(struct cache_store *store, const struct cache_query *query,
-                                  const void *result, size_t result_bytes);
+/* The same, but returns false and does nothing where it would have to wait for anybody. */
+bool cache_store_try_put(struct cache_store *store, const struct cache_query *query,
+                         const void *result, size_t result_bytes);
+
+/* Until this time, the store works in short steps and lets other threads run between them. */
+void cache_store_give_way(struct cache_store *store, uint64_t until_ns);
 
 /* Forgets every entry and deletes the files. Waits for the disk. Returns 0, or an errno value if
  * any file stays. */

@@ -142,18 +142,53 @@ static void watch_deadline(struct server *server, uint64_t deadline_ms)
                    deadline_ms - uv_now(&server->loop), 0);
 }
 
-static void answer_all(struct server *server, struct flight *flight);
+static void count_flight(struct server *server, const struct flight *flight);
+static void answer_waiters(struct server *server, struct flight *flight, bool joined);
 
-/* The client has its answer before the store gets the result. No request can come between. */
+/* A result that the loop could not store without waiting. */
+struct late_put {
+    uv_work_t work;
+    struct server *server;
+    struct flight *flight;
+};
+
+static void put_on_pool(uv_work_t *work)
+{
+    const struct late_put *put = work->data;
+    const struct outcome *outcome = put->flight->outcome;
+    cache_store_put(put->server->store, &put->flight->query, outcome->bytes, outcome->size_bytes);
+}
+
+static void on_put(uv_work_t *work, int status)
+{
+    (void)status;
+    struct late_put *put = work->data;
+    answer_waiters(put->server, put->flight, true);
+    flight_free(put->server, put->flight);
+    free(put);
+}
+
+/* The client has its answer before the store gets the result. A repeat cannot come between, or else
+ * finds the flight still there. */
 static void deliver_at_once(struct connection *connection, struct flight *flight)
 {
     struct server *server = connection->server;
-    answer_all(server, flight);
+    count_flight(server, flight);
+    answer_waiters(server, flight, false);
     connection_flush(connection);
-    if (flight->status == SHADERD_OK)
-        cache_store_put_without_wait(server->store, &flight->query, flight->outcome->bytes,
-                                     flight->outcome->size_bytes);
-    flight_free(server, flight);
+
+    const struct outcome *outcome = flight->outcome;
+    bool is_done =
+        flight->status != SHADERD_OK ||
+        cache_store_try_put(server->store, &flight->query, outcome->bytes, outcome->size_bytes);
+    struct late_put *put = is_done ? NULL : malloc(sizeof *put);
+    if (!put) {
+        flight_free(server, flight);
+        return;
+    }
+    *put = (struct late_put){{.data = put}, server, flight};
+    flight->fetching = true;
+    uv_queue_work(&server->loop, &put->work, put_on_pool, on_put);
 }
 
 void flight_await(struct flight *flight, struct connection *connection, uint64_t id,
@@ -184,6 +219,8 @@ void flight_await(struct flight *flight, struct connection *connection, uint64_t
 
     bool urgent = request->priority == SHADERD__PRIORITY__PRIORITY_URGENT;
     waiter->wanted_lane = &connection->lanes[urgent ? URGENT : PREFETCH];
+    if (urgent && connection->waiter_count == 1 && !connection_has_more(connection))
+        scheduler_note_urgent(&server->scheduler);
     if (flight->fetching)
         return;
     if (urgent && shortcut_suits(waiter) && shortcut_run(&server->shortcut, flight))
@@ -231,7 +268,7 @@ static void answer(struct server *server, const struct waiter *waiter, bool join
     connection_send(waiter->connection, waiter->id, &response, &cargo);
 }
 
-static void answer_all(struct server *server, struct flight *flight)
+static void count_flight(struct server *server, const struct flight *flight)
 {
     if (flight->fetched) {
         server->counts.remote_hits++;
@@ -240,7 +277,11 @@ static void answer_all(struct server *server, struct flight *flight)
         server->counts.compiles++;
         histogram_add(&server->compile_times, flight->compile_ns);
     }
-    for (bool joined = false; !TAILQ_EMPTY(&flight->waiters); joined = true) {
+}
+
+static void answer_waiters(struct server *server, struct flight *flight, bool joined)
+{
+    for (; !TAILQ_EMPTY(&flight->waiters); joined = true) {
         answer(server, TAILQ_FIRST(&flight->waiters), joined);
         waiter_free(TAILQ_FIRST(&flight->waiters));
     }
@@ -248,7 +289,8 @@ static void answer_all(struct server *server, struct flight *flight)
 
 void flight_deliver(struct server *server, struct flight *flight)
 {
-    answer_all(server, flight);
+    count_flight(server, flight);
+    answer_waiters(server, flight, false);
     flight_free(server, flight);
 }
 

@@ -28,7 +28,7 @@ struct flight {
     TAILQ_HEAD(, waiter) waiters;
     struct source *source;
     struct cache_query query; /* Points into `source` and `options`. */
-    bool fetching;            /* From the team cache. Its waiters are not queued meanwhile. */
+    bool fetching; /* Or being stored by the pool. Its waiters are not queued meanwhile. */
     bool fetched;
     atomic_bool stop; /* Asks the compile to end, since nobody waits for it. */
 

@@ -74,7 +74,8 @@ static void on_crash(int number, siginfo_t *info, void *context)
     (void)context;
     int file = suspect ? open_strikes(catcher, O_RDWR | O_CREAT | O_APPEND) : -1;
     if (file >= 0) {
-        struct strike strike = {MAGIC, catcher->compiler, *suspect};
+        struct strike strike = {.compiler = catcher->compiler, .module = *suspect};
+        memcpy(strike.magic, MAGIC, sizeof strike.magic);
         (void)!write(file, &strike, sizeof strike);
         close(file);
     }

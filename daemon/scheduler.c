@@ -21,8 +21,10 @@
 #define MAX_FINISHED_BYTES (8u << 20)
 
 /* The kernel lets a prefetch finish its time slice while the threads that carry an urgent request
- * wait for a processor. So this many prefetches after an urgent flight first offer theirs. */
-#define POLITE_PREFETCHES 64
+ * wait for a processor. So for this long after one, prefetches leave a processor free, and offer
+ * their own before they start. Lowering their priority works less well: it also slows them while
+ * they hold a lock that the loop needs. */
+#define POLITE_NS (500 * NS_PER_MS)
 
 void lane_init(struct lane *lane, enum priority priority)
 {
@@ -46,6 +48,18 @@ static void unqueue(struct scheduler *scheduler, struct waiter *waiter)
     update_rotation(scheduler, waiter->lane);
     waiter->lane = NULL;
     scheduler->queued_count--;
+}
+
+static bool is_polite(const struct scheduler *scheduler)
+{
+    return monotonic_ns() < scheduler->polite_until_ns;
+}
+
+void scheduler_note_urgent(struct scheduler *scheduler)
+{
+    uint64_t until_ns = monotonic_ns() + POLITE_NS;
+    atomic_store_explicit(&scheduler->polite_until_ns, until_ns, memory_order_relaxed);
+    cache_store_give_way(scheduler->server->store, until_ns);
 }
 
 static unsigned running_count(const struct scheduler *scheduler)
@@ -86,6 +100,7 @@ static struct lane *next_lane(struct scheduler *scheduler)
     struct lane *urgent = TAILQ_FIRST(&scheduler->rotation[URGENT]);
     if (urgent && scheduler->running[URGENT] < limit && running <= limit)
         return urgent;
+    limit = is_polite(scheduler) ? scheduler->polite_limit : limit;
     return running < limit ? TAILQ_FIRST(&scheduler->rotation[PREFETCH]) : starved_lane(scheduler);
 }
 
@@ -113,9 +128,7 @@ static struct turn take_turn(struct scheduler *scheduler)
             TAILQ_REMOVE(&scheduler->rotation[lane->priority], lane, in_rotation);
             TAILQ_INSERT_TAIL(&scheduler->rotation[lane->priority], lane, in_rotation);
         }
-        bool gives_way = lane->priority == PREFETCH && scheduler->polite_count > 0;
-        scheduler->polite_count =
-            lane->priority == URGENT ? POLITE_PREFETCHES : scheduler->polite_count - gives_way;
+        bool gives_way = lane->priority == PREFETCH && is_polite(scheduler);
         return (struct turn){flight, (uintptr_t)lane, lane->priority, gives_way};
     }
     return (struct turn){0};
@@ -230,6 +243,7 @@ bool scheduler_init(struct scheduler *scheduler, struct server *server, unsigned
 {
     *scheduler =
         (struct scheduler){.server = server, .limit = limit, .lock = PTHREAD_MUTEX_INITIALIZER};
+    scheduler->polite_limit = limit - (limit > 1 && limit >= uv_available_parallelism());
     monotonic_cond_init(&scheduler->work_ready);
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         TAILQ_INIT(&scheduler->rotation[priority]);

@@ -28,6 +28,8 @@ struct scheduler {
     uv_timer_t overdue_timer;
     pthread_t *threads; /* Started as they are needed. */
     unsigned thread_count, limit;
+    unsigned polite_limit; /* Of prefetches, while they give way. */
+    _Atomic uint64_t polite_until_ns;
     bool has_news; /* Work may have become runnable since scheduler_dispatch(). */
 
     pthread_mutex_t lock; /* Guards the rest, and the lanes. */
@@ -37,7 +39,6 @@ struct scheduler {
     LIST_HEAD(, flight) running_flights; /* Newest first. */
     size_t queued_count, finished_bytes;
     unsigned running[PRIORITY_COUNT];
-    unsigned polite_count; /* Of the next prefetches, those that give way before they start. */
     bool exiting;
 };
 
@@ -47,6 +48,9 @@ bool scheduler_init(struct scheduler *scheduler, struct server *server, unsigned
 void scheduler_finish(struct scheduler *scheduler);
 
 void lane_init(struct lane *lane, enum priority priority);
+
+/* Has prefetches and the store give way for a while, since more such requests are likely. */
+void scheduler_note_urgent(struct scheduler *scheduler);
 
 /* Wakes no worker: call scheduler_dispatch() once a batch of requests is in. */
 void scheduler_enqueue(struct scheduler *scheduler, struct lane *lane, struct waiter *waiter);

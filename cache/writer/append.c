@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "base/clock.h"
 
 #define RETRY_DELAY_NS NS_PER_SECOND
+#define PIECE_BYTES (64u << 10)
 
 /* Takes the first unit of a segment file. It is for people and tools, and is never read back. */
 struct segment_header {
@@ -43,11 +45,27 @@ uint64_t batch_charge(const struct batch *batch)
            round_up(contents_size_bytes(batch->count), DISK_BLOCK_BYTES);
 }
 
+/* Linux may not take the processor from a write, and one of megabytes lasts for milliseconds. */
+static ssize_t write_piece(int descriptor, struct iovec *parts, size_t count, uint64_t offset)
+{
+    size_t room = PIECE_BYTES - offset % PIECE_BYTES, last = 0;
+    for (; last + 1 < count && parts[last].iov_len < room; last++)
+        room -= parts[last].iov_len;
+    size_t whole = parts[last].iov_len;
+    parts[last].iov_len = whole < room ? whole : room;
+    ssize_t written = pwritev(descriptor, parts, (int)last + 1, (off_t)offset);
+    parts[last].iov_len = whole;
+    return written;
+}
+
 /* Returns 0 or an errno value, as do the next three. */
-static int write_parts(int descriptor, struct iovec *parts, size_t count, uint64_t offset)
+static int write_parts(const struct cache_store *store, int descriptor, struct iovec *parts,
+                       size_t count, uint64_t offset)
 {
     while (count) {
-        ssize_t written = pwritev(descriptor, parts, (int)count, (off_t)offset);
+        bool gives_way = store_gives_way(store);
+        ssize_t written = gives_way ? write_piece(descriptor, parts, count, offset)
+                                    : pwritev(descriptor, parts, (int)count, (off_t)offset);
         if (written <= 0)
             return written ? errno : ENOSPC;
         offset += (size_t)written;
@@ -56,6 +74,8 @@ static int write_parts(int descriptor, struct iovec *parts, size_t count, uint64
         if (count) {
             parts->iov_base = (char *)parts->iov_base + written;
             parts->iov_len -= (size_t)written;
+            if (gives_way)
+                sched_yield();
         }
     }
     return 0;
@@ -66,7 +86,7 @@ static int fill_new_file(struct cache_store *store, const struct file_id *id, ui
 {
     struct segment_header header = {FILE_MAGIC, CACHE_FORMAT_VERSION, id->queue, id->sequence,
                                     .salt = id->salt};
-    int error = write_parts(tail->descriptor, &(struct iovec){&header, sizeof header}, 1, 0);
+    int error = write_parts(store, tail->descriptor, &(struct iovec){&header, sizeof header}, 1, 0);
     if (error)
         return error;
     int read_only = folder_open(&store->files.folder, id, FILE_SEGMENT, O_RDONLY);
@@ -185,7 +205,7 @@ static int append(struct cache_store *store, const struct batch *batch, enum que
     transfer.end = tail->segment->size_bytes;
     for (size_t i = 0; i < batch->count; i++)
         transfer_add(store, &transfer, tail->segment, batch->entries[i]);
-    error = write_parts(tail->descriptor, transfer.parts, 2 * transfer.count,
+    error = write_parts(store, tail->descriptor, transfer.parts, 2 * transfer.count,
                         tail->segment->size_bytes);
     if (!error)
         transfer_publish(store, &transfer, tail->segment);

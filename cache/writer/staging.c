@@ -6,8 +6,6 @@
 
 #define BUFFER_NUMBERS (ALL_SEGMENTS - FILE_SEGMENTS)
 #define MAX_WAITING_BYTES (UINT64_C(48) << 20)
-/* Room beyond that for those who cannot wait. */
-#define RESERVE_BYTES (UINT64_C(8) << 20)
 /* Bounds the work that modules made to collide can cause. Further ones are compiled every time. */
 #define MAX_CANDIDATES 16
 
@@ -21,16 +19,18 @@ static _Atomic uint64_t *filled_bytes(struct cache_store *store, unsigned number
     return &store->table.index->segments[number].size_bytes;
 }
 
-static struct region buffer_allocate(struct staging *staging, uint64_t size_bytes)
+static struct region buffer_allocate(struct cache_store *store, uint64_t size_bytes)
 {
+    struct staging *staging = &store->staging;
     size_bytes = round_up(size_bytes, STAGING_BUFFER_BYTES);
     if (size_bytes == STAGING_BUFFER_BYTES && staging->spare_count)
         return staging->spares[--staging->spare_count];
     void *base = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (base == MAP_FAILED)
         return (struct region){0};
-    /* Huge pages save most of the faults of a flood, and would be wasted on a trickle. */
-    if (staging->end != staging->first)
+    /* Huge pages save most of the faults of a flood, but each takes long, and would be wasted on a
+     * trickle. */
+    if (staging->end != staging->first && !store_gives_way(store))
         madvise(base, size_bytes, MADV_HUGEPAGE);
     return (struct region){base, size_bytes};
 }
@@ -47,7 +47,7 @@ static bool buffer_make_room(struct cache_store *store, uint64_t size_bytes)
         return false;
 
     number = buffer_number(staging->end);
-    struct region region = buffer_allocate(staging, size_bytes);
+    struct region region = buffer_allocate(store, size_bytes);
     table_clear_marks(&store->table, number, region.size_bytes);
     pthread_mutex_lock(&store->table.lock);
     struct cache_mapping *mapping =
@@ -180,7 +180,7 @@ static void put_locked(struct cache_store *store, const struct cache_query *quer
     stage(store, header, query->options, result);
 }
 
-static void put(struct cache_store *store, const struct cache_query *query, const void *result,
+static bool put(struct cache_store *store, const struct cache_query *query, const void *result,
                 size_t result_bytes, bool waits)
 {
     struct record_header source = {
@@ -199,17 +199,20 @@ static void put(struct cache_store *store, const struct cache_query *query, cons
     };
     if (header.options_bytes != query->options_bytes || !is_storable(store, &source) ||
         !is_storable(store, &header))
-        return;
+        return true;
     header.checksum = record_checksum(&header, query->options, result);
 
     struct staging *staging = &store->staging;
-    pthread_mutex_lock(&staging->lock);
+    if ((waits ? pthread_mutex_lock(&staging->lock) : pthread_mutex_trylock(&staging->lock)) != 0)
+        return false;
     while (waits && staging->waiting_bytes > MAX_WAITING_BYTES && !staging->congested)
         pthread_cond_wait(&staging->drained, &staging->lock);
-    if (staging->waiting_bytes <= MAX_WAITING_BYTES + (waits ? 0 : RESERVE_BYTES))
+    bool has_room = staging->waiting_bytes <= MAX_WAITING_BYTES;
+    if (has_room)
         put_locked(store, query, &source, &header, result);
     pthread_mutex_unlock(&staging->lock);
     thread_wake(store);
+    return has_room;
 }
 
 void cache_store_put(struct cache_store *store, const struct cache_query *query, const void *result,
@@ -218,10 +221,10 @@ void cache_store_put(struct cache_store *store, const struct cache_query *query,
     put(store, query, result, result_bytes, true);
 }
 
-void cache_store_put_without_wait(struct cache_store *store, const struct cache_query *query,
-                                  const void *result, size_t result_bytes)
+bool cache_store_try_put(struct cache_store *store, const struct cache_query *query,
+                         const void *result, size_t result_bytes)
 {
-    put(store, query, result, result_bytes, false);
+    return put(store, query, result, result_bytes, false);
 }
 
 bool staging_peek(struct cache_store *store, struct batch *batch)

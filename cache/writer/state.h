@@ -10,6 +10,7 @@
 
 #include <syslog.h>
 
+#include "base/clock.h"
 #include "cache/search.h"
 #include "cache/store.h"
 #include "cache/writer/folder.h"
@@ -118,6 +119,7 @@ struct cache_store {
     int wakeup; /* An eventfd. */
     _Atomic bool sleeping;
     _Atomic bool stopping;
+    _Atomic uint64_t gives_way_until_ns;
 
     _Atomic uint64_t evictions;
     _Atomic uint64_t damaged;
@@ -134,6 +136,11 @@ struct batch {
 static inline struct search store_search(struct cache_store *store)
 {
     return (struct search){.index = store->table.index, .segments = store->mappings};
+}
+
+static inline bool store_gives_way(const struct cache_store *store)
+{
+    return monotonic_ns() < store->gives_way_until_ns;
 }
 
 /* lookup.c */

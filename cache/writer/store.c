@@ -152,6 +152,11 @@ int cache_store_clear(struct cache_store *store)
     return clearing.error;
 }
 
+void cache_store_give_way(struct cache_store *store, uint64_t until_ns)
+{
+    atomic_store_explicit(&store->gives_way_until_ns, until_ns, memory_order_relaxed);
+}
+
 void cache_store_stats(struct cache_store *store, struct cache_stats *out)
 {
     uint64_t bytes = store->files.charged_bytes + store->staging.waiting_bytes;
