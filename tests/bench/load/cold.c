@@ -4,7 +4,7 @@
 
 #include "tests/bench/load/load.h"
 
-#define SETTLE_US 2500000 /* The daemon gives memory back within two seconds. */
+#define WRITE_US 50000 /* Ample for the results to reach the disk. */
 
 static uint64_t time_batch(const struct load *load)
 {
@@ -19,7 +19,7 @@ static uint64_t time_batch(const struct load *load)
     uint64_t elapsed_ns = clock_now_ns() - start_ns;
 
     for (size_t i = 0; i < load->sample_count; i++)
-        expect_result(&results[i], false);
+        expect_result(&results[i]);
     shaderd_client_free(client);
     free(requests);
     free(results);
@@ -42,9 +42,13 @@ static uint64_t time_batch_in_child(const struct load *load)
 void scenario_cold(struct load *load)
 {
     uint64_t *times_ns = allocate(load->count, sizeof *times_ns);
+    uint64_t *processor_ns = allocate(load->count, sizeof *processor_ns);
     for (size_t run = 0; run < load->count; run++) {
         daemon_start(load, (const char *[]){NULL});
+        uint64_t before_ns = daemon_processor_ns(load);
         times_ns[run] = time_batch_in_child(load);
+        usleep(WRITE_US);
+        processor_ns[run] = (daemon_processor_ns(load) - before_ns) / daemon_stats(load).compiles;
         if (run + 1 == load->count) {
             usleep(SETTLE_US);
             report("idle_memory_bytes", (double)daemon_memory_bytes(load));
@@ -53,5 +57,7 @@ void scenario_cold(struct load *load)
     }
     report("cold_best_ns", (double)percentile(times_ns, load->count, 0));
     report("cold_median_ns", (double)percentile(times_ns, load->count, 50));
+    report("cold_processor_ns", (double)percentile(processor_ns, load->count, 50));
+    free(processor_ns);
     free(times_ns);
 }

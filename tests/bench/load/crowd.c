@@ -33,7 +33,7 @@ void scenario_connections(struct load *load)
         shaderd_result result;
         if (shaderd_poll(clients[i], &result, 1, UINT32_MAX) != 1)
             errx(1, "a request got no answer");
-        expect_result(&result, true);
+        expect_result(&result);
     }
     report("connections_total_ns", (double)(clock_now_ns() - start_ns));
     report("connections_compiles", (double)daemon_stats(load).compiles);
@@ -61,7 +61,7 @@ static void ask_for_all(const struct load *load, size_t process, int start_signa
             client,
             variant_init(&(struct variant){0}, &load->samples[i % load->sample_count], i + 1),
             &result);
-        expect_result(&result, true);
+        expect_result(&result);
     }
     _exit(0);
 }

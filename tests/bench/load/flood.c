@@ -23,7 +23,7 @@ static void prefetch_for_ever(const struct load *load)
 {
     shaderd_client *client = client_connect(load, 0);
     size_t cursor = 0;
-    for (uint64_t value = 1;; value++) {
+    for (uint32_t value = 1;; value++) {
         struct variant variant;
         variant_init(&variant, next_sample(load, &cursor, true), value);
         variant.request.priority = SHADERD_PRIORITY_PREFETCH;
@@ -39,7 +39,7 @@ static void prefetch_for_ever(const struct load *load)
 }
 
 /* Every request is a miss, and both phases ask for the same modules. */
-static void time_urgent_requests(const struct load *load, uint64_t first_value, const char *p50,
+static void time_urgent_requests(const struct load *load, uint32_t first_value, const char *p50,
                                  const char *p99)
 {
     shaderd_client *client = client_connect(load, 0);
@@ -51,7 +51,7 @@ static void time_urgent_requests(const struct load *load, uint64_t first_value, 
         uint64_t start_ns = clock_now_ns();
         shaderd_compile(client, &variant.request, &result);
         times_ns[i] = clock_now_ns() - start_ns;
-        expect_result(&result, true);
+        expect_result(&result);
         usleep(PAUSE_US);
     }
     report(p50, (double)percentile(times_ns, load->count, 50));

@@ -10,12 +10,13 @@
 #include "tests/harness/harness.h"
 
 #define LARGE_MODULE_BYTES 50000
+#define SETTLE_US 2500000 /* An idle daemon gives memory back within two seconds. */
 
 struct sample {
-    struct file code;
+    struct file code; /* With the constant below added. */
     shaderd_emit emit;
     uint32_t flags;
-    struct hash128 expected[2]; /* Of the result: plain, and with a value for an absent constant. */
+    struct hash128 expected; /* Of the result with no specialization. */
 };
 
 struct load {
@@ -26,28 +27,31 @@ struct load {
     pid_t daemon;
 };
 
-/* No shader has this id, so any value for it makes a new cache entry with a known result. */
-#define ABSENT_CONSTANT 0x7ffffff0u
+/* Every sample is given a constant with this id, so that each value makes a new cache entry. */
+#define ADDED_CONSTANT 0x7ffffff0u
 
 /* A request, and the storage that it points to. */
 struct variant {
     shaderd_request request;
     shaderd_specialization info;
     shaderd_specialization_entry entry;
-    uint64_t value;
+    uint32_t value;
 };
 
-/* With a value of 0 the request has no specialization. Its user data is the sample. */
+void samples_read(struct load *load, char **paths, size_t path_count, bool optimizes);
+
+/* With a value of 0 the request has no specialization. Its user data says what it was. */
 const shaderd_request *variant_init(struct variant *variant, const struct sample *sample,
-                                    uint64_t value);
+                                    uint32_t value);
 
 /* Checks a result of variant_init()'s request, and releases it. */
-void expect_result(shaderd_result *result, bool specialized);
+void expect_result(shaderd_result *result);
 
 /* The flags end with NULL. */
 void daemon_start(struct load *load, const char *const *flags);
 void daemon_stop(struct load *load);
 size_t daemon_memory_bytes(const struct load *load); /* Beyond mapped files. */
+uint64_t daemon_processor_ns(const struct load *load);
 size_t daemon_descriptor_count(const struct load *load);
 shaderd_stats daemon_stats(const struct load *load); /* Only the counters are valid. */
 
@@ -69,6 +73,7 @@ void scenario_cold(struct load *load);
 void scenario_connections(struct load *load);
 void scenario_crowd(struct load *load);
 void scenario_flood(struct load *load);
+void scenario_lone(struct load *load);
 void scenario_soak(struct load *load);
 
 #endif

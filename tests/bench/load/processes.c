@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "tests/bench/load/load.h"
 
 pid_t child_fork(void)
@@ -125,6 +126,15 @@ size_t daemon_memory_bytes(const struct load *load)
     fclose(status);
     free(path);
     return kilobytes << 10;
+}
+
+uint64_t daemon_processor_ns(const struct load *load)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(load->daemon, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        errx(1, "cannot read the daemon's processor time");
+    return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
 }
 
 size_t daemon_descriptor_count(const struct load *load)

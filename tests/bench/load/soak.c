@@ -16,7 +16,7 @@ struct actor {
     const struct load *load;
     shaderd_client *client;
     unsigned seed;
-    uint64_t fresh_value;
+    uint32_t fresh_value;
 };
 
 static unsigned below(struct actor *actor, size_t limit)
@@ -49,7 +49,7 @@ static void one_at_a_time(struct actor *actor)
             broken)
             shaderd_result_release(&result);
         else
-            expect_result(&result, true);
+            expect_result(&result);
     }
 }
 
@@ -74,7 +74,7 @@ static void batch(struct actor *actor)
     }
     shaderd_compile_batch(actor->client, requests, BURST, results);
     for (int i = 0; i < BURST; i++)
-        expect_result(&results[i], true);
+        expect_result(&results[i]);
     shaderd_module_close(module);
 }
 
@@ -100,7 +100,7 @@ static void submit_and_give_some_up(struct actor *actor)
             impatient-- > 0)
             shaderd_result_release(&result);
         else
-            expect_result(&result, true);
+            expect_result(&result);
     }
 }
 
@@ -111,7 +111,7 @@ static pid_t start_actor(const struct load *load, unsigned number, uint64_t *don
     if (child > 0)
         return child;
     struct actor actor = {load, client_connect(load, number % 2 ? SHADERD_NO_MAPPING : 0), number,
-                          (uint64_t)(number + 1) << 32};
+                          (number + 1) << 20};
     for (size_t count = 0; count < quota; count += BURST) {
         acts[below(&actor, COUNT_OF(acts))](&actor);
         __atomic_fetch_add(done, BURST, __ATOMIC_RELAXED);
@@ -179,5 +179,7 @@ void scenario_soak(struct load *load)
     report("soak_compiles", (double)stats.compiles);
     report("soak_evictions", (double)stats.evictions);
     report_quarters(quarters);
+    usleep(SETTLE_US);
+    report("soak_idle_memory_bytes", (double)daemon_memory_bytes(load));
     daemon_stop(load);
 }

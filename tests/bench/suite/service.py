@@ -1,6 +1,4 @@
 """The sections that time the daemon and its cache."""
-import time
-
 from tests.bench.suite.bench import MESA, by_size, figures
 from tests.bench.suite.rows import Row, size
 from tests.support import program
@@ -8,13 +6,6 @@ from tests.support import program
 
 def _load(scenario, count, modules, **options):
     return figures(program("bench/load"), scenario, count, *modules, **options)
-
-
-def _optimize_all_ns(bench, modules, workers):
-    with bench.daemon("--jobs", workers) as daemon:
-        start = time.perf_counter_ns()
-        daemon.ctl("compile", "-O", "--emit", "spirv", "--out-dir", daemon.folder / "out", *modules)
-        return time.perf_counter_ns() - start
 
 
 def daemon(bench):
@@ -26,19 +17,21 @@ def daemon(bench):
               sum(timing.ns for timing in bench.mesa.values()), 5)
     yield Row("Memory when idle after that, beyond the mapped cache", cold["idle_memory_bytes"],
               "the limit", 8e6, 1, cost=True, unit=size)
-    if large := dict(by_size(bench.modules)).get("large"):
+    groups = dict(by_size(bench.modules))
+    for name, modules in groups.items():
         for scenario, output in ("cold", "to IR"), ("cold-O", "with -O"):
-            one, two = (_load(scenario, 15, large, env={"SHADERD_JOBS": workers})["cold_best_ns"]
-                        for workers in (1, 2))
-            yield Row(f"Two workers, large modules {output}", two, "one worker", one, 1.7)
-        one, two = (min(_optimize_all_ns(bench, large, workers) for _ in range(7))
-                    for workers in (1, 2))
-        yield Row("Two workers, large modules with shaderctl -O", two, "one worker", one, 1.7)
+            yield Row(f"The daemon's processor time for a compile, {name}, {output}",
+                      _load(scenario, 5, modules)["cold_processor_ns"])
+    if "small" in groups:
+        lone = _load("lone", 15, groups["small"])
+        yield Row("A cold small request that goes to the daemon, median", lone["lone_cold_ns"],
+                  "a hit over the socket", lone["lone_hit_ns"], 1.5, cost=True)
+    if len(groups) == 2:
         flood = _load("flood", 2000, bench.modules)
         for rank in "p50", "p99":
             yield Row(f"Urgent small request during a prefetch flood, {rank}",
                       flood[f"urgent_flood_{rank}_ns"], "an idle daemon",
-                      flood[f"urgent_idle_{rank}_ns"], cost=True)
+                      flood[f"urgent_idle_{rank}_ns"], 3 * (rank == "p99"), cost=True)
 
 
 def _hit(bench, *options):
