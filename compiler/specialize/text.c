@@ -1,4 +1,6 @@
 /* Reads the text of a specialization value, the same way in every locale. */
+#include "compiler/specialize/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -48,9 +50,9 @@ static bool parse_integer(const char *text, unsigned width, bool is_signed, uint
 }
 
 /* Rewrites 1.25e3 as 125e1, which strtod() reads alike in every locale. NULL if it is no number. */
-static char *without_point(struct job *job, const char *text)
+static char *without_point(const char *text, char *plain)
 {
-    enum { EXPONENT_ROOM = 24, MAX_EXPONENT = 100000000 };
+    enum { MAX_EXPONENT = 100000000 };
     size_t whole = strspn(text, DIGITS);
     const char *fraction = text + whole + (text[whole] == '.');
     size_t places = strspn(fraction, DIGITS);
@@ -69,20 +71,19 @@ static char *without_point(struct job *job, const char *text)
         return NULL;
     }
 
-    char *plain = job_scratch(job, whole + places + EXPONENT_ROOM);
     memcpy(plain, text, whole);
     memcpy(plain + whole, fraction, places);
-    snprintf(plain + whole + places, EXPONENT_ROOM, "e%ld", exponent - (long)places);
+    snprintf(plain + whole + places, SPEC_TEXT_EXTRA_BYTES, "e%ld", exponent - (long)places);
     return whole + places > 0 ? plain : NULL;
 }
 
-static bool parse_magnitude(struct job *job, const char *text, unsigned width, uint64_t *bits)
+static bool parse_magnitude(const char *text, char *scratch, unsigned width, uint64_t *bits)
 {
     if (is_word(text, "inf") || is_word(text, "infinity") || is_word(text, "nan")) {
         *bits = float_encode(is_word(text, "nan") ? NAN : INFINITY, width) & ~sign_bit(width);
         return true;
     }
-    const char *plain = without_point(job, text);
+    const char *plain = without_point(text, scratch);
     if (!plain)
         return false;
     *bits = float_encode(width == 32 ? strtof(plain, NULL) : strtod(plain, NULL), width);
@@ -90,38 +91,56 @@ static bool parse_magnitude(struct job *job, const char *text, unsigned width, u
     return is_zero || (*bits != 0 && !isinf(float_decode(*bits, width)));
 }
 
-static bool parse_float(struct job *job, const char *text, unsigned width, uint64_t *bits)
+static bool parse_float(const char *text, char *scratch, unsigned width, uint64_t *bits)
 {
-    if (!parse_magnitude(job, text + (*text == '-' || *text == '+'), width, bits))
+    if (!parse_magnitude(text + (*text == '-' || *text == '+'), scratch, width, bits))
         return false;
     *bits |= *text == '-' ? sign_bit(width) : 0;
     return true;
 }
 
-static bool parse(const struct ir_module *module, ir_ref type, const char *text, uint64_t *bits)
+struct spec_type spec_type_declared(unsigned op, const uint32_t *operands, uint32_t operand_count)
 {
-    unsigned op = ir_op(module, type), width = ir_scalar_width(module, type);
-    if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
-        return parse_digits(text + 2, 16, ir_truncate(UINT64_MAX, op == OpTypeBool ? 32 : width),
-                            bits);
-    if (!number_width(module, type))
-        return false;
     if (op == OpTypeBool)
-        return parse_boolean(text, bits);
-    return op == OpTypeInt ? parse_integer(text, width, ir_type_is_signed(module, type), bits)
-                           : parse_float(module->job, text, width, bits);
+        return (struct spec_type){SPEC_BOOLEAN, 1};
+    bool has_width = (op == OpTypeInt || op == OpTypeFloat) && operand_count > 0;
+    unsigned width = has_width && operands[0] <= 64 ? operands[0] : 0;
+    if (!width || width & (width - 1))
+        return (struct spec_type){SPEC_RAW, width};
+    if (op == OpTypeFloat)
+        return (struct spec_type){width >= 16 && operand_count == 1 ? SPEC_FLOAT : SPEC_RAW, width};
+    return (struct spec_type){operand_count > 1 && operands[1] ? SPEC_SIGNED : SPEC_UNSIGNED,
+                              width};
 }
 
-static void describe_values(const struct ir_module *module, ir_ref type, char *out, size_t size)
+bool spec_text_read(struct spec_type type, const char *text, char *scratch, uint64_t *bits)
 {
-    unsigned width = number_width(module, type);
-    if (!width)
+    if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
+        return parse_digits(text + 2, 16,
+                            ir_truncate(UINT64_MAX, type.kind == SPEC_BOOLEAN ? 32 : type.width),
+                            bits);
+    switch (type.kind) {
+    case SPEC_RAW:
+        return false;
+    case SPEC_BOOLEAN:
+        return parse_boolean(text, bits);
+    case SPEC_FLOAT:
+        return parse_float(text, scratch, type.width, bits);
+    default:
+        return parse_integer(text, type.width, type.kind == SPEC_SIGNED, bits);
+    }
+}
+
+static void describe_values(struct spec_type type, char *out, size_t size)
+{
+    unsigned width = type.width;
+    if (type.kind == SPEC_RAW)
         snprintf(out, size, "only raw bits, written 0x...");
-    else if (ir_op(module, type) == OpTypeBool)
+    else if (type.kind == SPEC_BOOLEAN)
         snprintf(out, size, "true or false");
-    else if (ir_op(module, type) == OpTypeFloat)
+    else if (type.kind == SPEC_FLOAT)
         snprintf(out, size, "a number that a %u-bit float can hold, such as 0.5", width);
-    else if (ir_type_is_signed(module, type))
+    else if (type.kind == SPEC_SIGNED)
         snprintf(out, size, "a whole number from -%" PRIu64 " to %" PRIu64, sign_bit(width),
                  sign_bit(width) - 1);
     else
@@ -131,12 +150,17 @@ static void describe_values(const struct ir_module *module, ir_ref type, char *o
 uint64_t spec_text_parse(const struct ir_module *module, ir_ref constant, uint32_t id,
                          const char *text)
 {
+    ir_ref declaration = ir_type_of(module, constant);
+    struct spec_type type =
+        spec_type_declared(ir_op(module, declaration), ir_operands(module, declaration),
+                           ir_operand_count(module, declaration));
     uint64_t bits;
-    if (parse(module, ir_type_of(module, constant), text, &bits))
+    if (spec_text_read(type, text, job_scratch(module->job, strlen(text) + SPEC_TEXT_EXTRA_BYTES),
+                       &bits))
         return bits;
 
     char expected[96];
-    describe_values(module, ir_type_of(module, constant), expected, sizeof expected);
+    describe_values(type, expected, sizeof expected);
     const char *name = ir_name(module, constant);
     job_fail(module->job, SHADERD_INVALID_OPTIONS,
              "specialization constant %.100s%s(id %u) takes %s, not \"%.100s\"", name ? name : "",
