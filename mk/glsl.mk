@@ -24,9 +24,9 @@ all: $(HELPER)
 # The helper has objects of its own, since no sanitizer can run within its sandbox.
 HELPER_SOURCES := $(wildcard daemon/glsl/helper/*.c) proto/source.c proto/source_limits.c
 HELPER_OBJECTS := $(HELPER_SOURCES:%.c=$(BUILD)/obj/helper/%.o) $(BUILD)/obj/helper/source.pb-c.o
-$(HELPER_OBJECTS) $(call objects,daemon/glsl/helper): $(BUILD)/gen/shaderc_build.h | $(GENERATED_HEADERS)
-$(HELPER_OBJECTS) $(call objects,daemon/glsl/helper): \
-	PROJECT_CPPFLAGS += $(if $(SHADERC_PREFIX),-isystem $(SHADERC_PREFIX)/include)
+SHADERC_USERS := $(HELPER_OBJECTS) $(call objects,daemon/glsl/helper tests/glsl)
+$(SHADERC_USERS): $(BUILD)/gen/shaderc_build.h | $(GENERATED_HEADERS)
+$(SHADERC_USERS): PROJECT_CPPFLAGS += $(if $(SHADERC_PREFIX),-isystem $(SHADERC_PREFIX)/include)
 $(HELPER_OBJECTS): PROJECT_CFLAGS := $(filter-out $(SANITIZER_FLAGS),$(PROJECT_CFLAGS))
 $(BUILD)/obj/helper/%.o: %.c
 	@mkdir -p $(@D)
@@ -43,6 +43,14 @@ TEST_PROGRAMS += $(SANDBOX_PROBE)
 $(SANDBOX_PROBE): tests/glsl/sandbox_probe.c $(BUILD)/obj/helper/daemon/glsl/helper/sandbox.o
 	@mkdir -p $(@D)
 	$(LINK) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) -o $@ $^ -lseccomp
+
+BENCHMARKS += $(BUILD)/bench/glsl $(BUILD)/bench/shaderc-time
+$(BUILD)/bench/glsl: $(BUILD)/obj/tests/bench/glsl.o $(BUILD)/obj/libharness.a $(BUILD)/libshaderd.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(COMMON_LIBS)
+$(BUILD)/bench/shaderc-time: $(BUILD)/obj/tests/glsl/shaderc_time.o $(BUILD)/obj/libharness.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(SHADERC_LIBS) -lm
 
 # Rewritten only when another shaderc is chosen.
 $(BUILD)/gen/shaderc-libraries: always

@@ -16,6 +16,21 @@ static void close_module(shaderd_module *module)
     client_unlock(client);
 }
 
+shaderd_module *module_allocate(shaderd_client *client, size_t size_bytes)
+{
+    shaderd_module *module = malloc(sizeof *module + size_bytes);
+    if (!module)
+        return NULL;
+    *module = (shaderd_module){.head = {.close = close_module,
+                                        .client = client,
+                                        .code = module->code,
+                                        .size_bytes = size_bytes},
+                               .client = client,
+                               .size_bytes = size_bytes,
+                               .references = 1};
+    return module;
+}
+
 shaderd_status shaderd_module_open(shaderd_client *client, const void *code, size_t size_bytes,
                                    shaderd_module **out)
 {
@@ -27,13 +42,9 @@ shaderd_status shaderd_module_open(shaderd_client *client, const void *code, siz
     if (status != SHADERD_OK)
         return error_set(status, "%s", complaint);
 
-    shaderd_module *module = malloc(sizeof *module + size_bytes);
+    shaderd_module *module = module_allocate(client, size_bytes);
     if (!module)
         return error_set_phrase(SHADERD_OUT_OF_MEMORY);
-    *module = (shaderd_module){.head = {close_module, client, module->code, size_bytes, {NULL}},
-                               .client = client,
-                               .size_bytes = size_bytes,
-                               .references = 1};
     if (size_bytes > 0)
         memcpy(module->code, code, size_bytes);
     module->hash = hash_bytes(module->code, size_bytes);

@@ -26,6 +26,9 @@ struct shaderd_module {
     unsigned char code[];
 };
 
+/* A module whose code and hash are yet to be filled in, or NULL. Needs no lock. */
+shaderd_module *module_allocate(shaderd_client *client, size_t size_bytes);
+
 /* Needs the client's lock. The last release tells the daemon. */
 void module_release(shaderd_module *module);
 

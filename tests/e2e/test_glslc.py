@@ -1,15 +1,13 @@
 """shaderd-glslc beside the glslc of the same shaderc: the same files, messages and exit status."""
-import functools
 import os
 import re
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
 from tests.support import disassemble, find_tool, program, run, validate
-from tests.support.glsl import EMPTY, needs_shaderc, storing, write_tree
+from tests.support.glsl import EMPTY, matching_glslc, needs_shaderc, storing, write_tree
 
 pytestmark = needs_shaderc
 
@@ -87,15 +85,6 @@ def glslc(daemon, *arguments, **options):
     return daemon.run(program("shaderd-glslc"), *arguments, **options)
 
 
-@functools.cache
-def their_glslc():
-    ours = run(program("shaderd-glslc"), "--version").stdout
-    path = shutil.which("glslc")
-    if not path or re.search(r"\d+\.\d+", ours)[0] not in run(path, "--version").stdout:
-        pytest.skip("needs the glslc of the same shaderc on PATH")
-    return path
-
-
 def outcome(folder, command, arguments, env):
     write_tree(folder, TREE)
     done = run(command, *arguments, cwd=folder, input=EMPTY.encode(), text=False, status=None,
@@ -108,7 +97,7 @@ def outcome(folder, command, arguments, env):
 @pytest.mark.parametrize("line", COMPILING + REFUSED)
 def test_it_does_what_glslc_does(shared_daemon, tmp_path, line):
     arguments = shlex.split(line)
-    expected = outcome(tmp_path / "theirs", their_glslc(), arguments, {})
+    expected = outcome(tmp_path / "theirs", matching_glslc(), arguments, {})
     for attempt in ["first", "cached"] if line in COMPILING else ["first"]:
         assert outcome(tmp_path / attempt, program("shaderd-glslc"), arguments,
                        shared_daemon.env) == expected

@@ -1,11 +1,15 @@
 """GLSL for tests: trees of files, shaders that trouble the front end, and its helper processes."""
 import contextlib
+import functools
+import re
+import shutil
 import struct
 from pathlib import Path
 
 import pytest
 
-from .paths import BUILD
+from .paths import BUILD, program
+from .tools import run
 from .wire import schema
 
 needs_shaderc = pytest.mark.skipif(not (BUILD / "shaderd-shaderc").exists(),
@@ -32,6 +36,16 @@ GREEDY = doubling_macros(60, "x += 1.0;") + "void main() { float x; BIG }\n"
 CRASHING = "#version 450\n#if " + "(" * 2_000_000 + "\n#endif\n"
 
 
+@functools.cache
+def matching_glslc():
+    """The glslc on PATH, if it has the shaderc of this build. Or skips."""
+    ours = run(program("shaderd-glslc"), "--version").stdout
+    path = shutil.which("glslc")
+    if not path or re.search(r"\d+\.\d+", ours)[0] not in run(path, "--version").stdout:
+        pytest.skip("needs the glslc of the same shaderc on PATH")
+    return path
+
+
 def write_tree(root, files):
     """Writes {relative path: text or bytes}, and returns the root."""
     for name, content in files.items():
@@ -51,14 +65,14 @@ def split(result):
     return result[:start], schema("source").SourceReport.FromString(result[start:end])
 
 
-def helpers_of(parent, program="shaderd-shaderc"):
+def helpers_of(parent, program_name="shaderd-shaderc"):
     """The process ids of the living helpers that a process has started."""
     found = []
     for path in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             name, _, rest = path.read_text().partition("(")[2].rpartition(") ")
             state, parent_pid = rest.split()[:2]
-            if name == program and int(parent_pid) == parent and state != "Z":
+            if name == program_name and int(parent_pid) == parent and state != "Z":
                 found.append(int(path.parent.name))
     return found
 

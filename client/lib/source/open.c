@@ -1,6 +1,4 @@
 /* Opening GLSL as a module. */
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "client/lib/module.h"
 #include "client/lib/source/gather.h"
@@ -19,15 +17,11 @@ static shaderd_status make_module(shaderd_client *client, struct gathering *gath
         return error_set(SHADERD_LIMIT_EXCEEDED,
                          "%s: with its macros and paths, the source is larger than 64 MiB",
                          gathering->source->path);
-    void *bundle = malloc(size_bytes);
-    if (!bundle)
+    shaderd_module *module = module_allocate(client, size_bytes);
+    if (!module)
         return error_set_phrase(SHADERD_OUT_OF_MEMORY);
-    source_bundle_write(&gathering->bundle, bundle);
-    shaderd_module *module;
-    shaderd_status status = shaderd_module_open(client, bundle, size_bytes, &module);
-    free(bundle);
-    if (status != SHADERD_OK)
-        return status;
+    source_bundle_write(&gathering->bundle, module->code);
+    module->hash = hash_bytes(module->code, size_bytes);
     module->is_source = true;
     module->folders = gathering->folders;
     gathering->folders = (struct source_folders){0};
