@@ -31,8 +31,12 @@ static struct spec_value spec_from_message(const Shaderd__Spec *spec)
 }
 
 static struct options options_from_message(const Shaderd__Options *message,
-                                           struct spec_value *specs)
+                                           struct spec_value *specs, shaderd_rebind *rebinds)
 {
+    for (size_t i = 0; i < message->n_rebinds; i++) {
+        const Shaderd__Rebind *each = message->rebinds[i];
+        rebinds[i] = (shaderd_rebind){each->set, each->binding, each->new_set, each->new_binding};
+    }
     for (size_t i = 0; i < message->n_specs; i++)
         specs[i] = spec_from_message(message->specs[i]);
     return (struct options){
@@ -48,6 +52,8 @@ static struct options options_from_message(const Shaderd__Options *message,
         .entry_name = *message->entry_name ? message->entry_name : NULL,
         .specs = specs,
         .spec_count = message->n_specs,
+        .rebinds = rebinds,
+        .rebind_count = message->n_rebinds,
     };
 }
 
@@ -76,10 +82,13 @@ static shaderd_status take_options(struct request *request)
         return encode_options(request, &(struct options){0});
 
     struct spec_value *specs = calloc(message->options->n_specs + 1, sizeof *specs);
-    if (!specs)
-        return SHADERD_OUT_OF_MEMORY;
-    struct options options = options_from_message(message->options, specs);
-    shaderd_status status = encode_options(request, &options);
+    shaderd_rebind *rebinds = calloc(message->options->n_rebinds + 1, sizeof *rebinds);
+    shaderd_status status = SHADERD_OUT_OF_MEMORY;
+    if (specs && rebinds) {
+        struct options options = options_from_message(message->options, specs, rebinds);
+        status = encode_options(request, &options);
+    }
+    free(rebinds);
     free(specs);
     return status;
 }

@@ -64,9 +64,13 @@ static bool accept_result(struct team_fetch *fetch, const void *result, size_t r
 {
     struct errand *errand = (struct errand *)fetch;
     struct flight *flight = errand->flight;
-    bool is_well_formed = fetch->cost_class == TEAM_GLSL_CLASS
-                              ? source_result_is_well_formed(errand->emit, result, result_bytes)
-                              : result_is_well_formed(errand->emit, result, result_bytes);
+    result_check *check = bundle_is_pipeline(flight->query.source, flight->query.source_bytes)
+                              ? linked_result_is_well_formed
+                              : result_is_well_formed;
+    bool is_well_formed =
+        fetch->cost_class == TEAM_GLSL_CLASS
+            ? source_result_is_well_formed(check, errand->emit, result, result_bytes)
+            : check(errand->emit, result, result_bytes);
     if (!is_well_formed || !(flight->outcome = outcome_create(result, result_bytes)))
         return false;
     cache_store_put(errand->server->store, &flight->query, result, result_bytes);

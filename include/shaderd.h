@@ -47,6 +47,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "shaderd/pipeline.h"
 #include "shaderd/reflection.h"
 #include "shaderd/request.h" /* Requests, results and errors. */
 #include "shaderd/source.h"
@@ -107,6 +108,13 @@ SHADERD_API void shaderd_client_free(shaderd_client *client);
 /* Copies the code, and does not talk to the daemon: a bad module fails when it is compiled. */
 SHADERD_API shaderd_status shaderd_module_open(shaderd_client *client, const void *code,
                                                size_t size_bytes, shaderd_module **out);
+
+/* Puts a pipeline's stages together as one module, copying them. A request for it links them, as
+ * shaderd/pipeline.h describes. With a stage in GLSL, its results have the log and the files of all
+ * such stages. On failure *out is NULL. */
+SHADERD_API shaderd_status shaderd_pipeline_open(shaderd_client *client,
+                                                 const shaderd_pipeline_stage *stages,
+                                                 size_t stage_count, shaderd_module **out);
 
 /* ---- GLSL ---- */
 

@@ -25,7 +25,7 @@ static bool is_whole(const Shaderd__Source *source)
 
 Shaderd__Source *source_bundle_read(const void *input, size_t size_bytes)
 {
-    if (!source_is_bundle(input, size_bytes))
+    if (!source_is_shader(input, size_bytes))
         return NULL;
     Shaderd__Source *source = shaderd__source__unpack(NULL, size_bytes - SOURCE_MAGIC_BYTES,
                                                       (const uint8_t *)input + SOURCE_MAGIC_BYTES);

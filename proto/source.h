@@ -8,15 +8,41 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "compiler/link/bundle.h"
 #include "source.pb-c.h"
 
 #define SOURCE_MAGIC "GLSL"
 #define SOURCE_MAGIC_BYTES 4
 
-static inline bool source_is_bundle(const void *input, size_t size_bytes)
+static inline bool source_is_shader(const void *input, size_t size_bytes)
 {
     return size_bytes >= SOURCE_MAGIC_BYTES && memcmp(input, SOURCE_MAGIC, SOURCE_MAGIC_BYTES) == 0;
 }
+
+static inline bool source_is_in_pipeline(const void *input, size_t size_bytes)
+{
+    struct bundle pipeline;
+    if (!bundle_read(input, size_bytes, &pipeline))
+        return false;
+    for (size_t i = 0; i < pipeline.stage_count; i++)
+        if (source_is_shader(pipeline.stages[i].code, pipeline.stages[i].code_bytes))
+            return true;
+    return false;
+}
+
+/* A pipeline with a stage in GLSL counts too: it needs the front end, and its result has a report.
+ */
+static inline bool source_is_bundle(const void *input, size_t size_bytes)
+{
+    return source_is_shader(input, size_bytes) ||
+           (bundle_is_pipeline(input, size_bytes) && source_is_in_pipeline(input, size_bytes));
+}
+
+/* A bundle calls the folders that it leaves out "<folder0>/" and so on. In a pipeline's report each
+ * such number has one more digit: the index of its stage. */
+#define SOURCE_FOLDER_OPENING "<folder"
+#define SOURCE_FOLDER_CLOSING ">/"
+#define SOURCE_FOLDER_STAGES 10
 
 /* The seed for the keys of bundles, from that for modules. So another shaderc misses where the
  * input is GLSL, and nowhere else. */

@@ -141,6 +141,8 @@ shaderd_status front_end_translate(struct front_end *front_end, const void *bund
                                    size_t size_bytes, struct patience patience,
                                    struct translation *out)
 {
+    if (bundle_is_pipeline(bundle, size_bytes))
+        return front_end_translate_stages(front_end, bundle, size_bytes, patience, out);
     uint64_t limit_ns = monotonic_ns() + front_end->limit_ns;
     bool limit_comes_first = limit_ns < patience.deadline_ns;
     if (limit_comes_first)
@@ -166,7 +168,7 @@ shaderd_status front_end_translate(struct front_end *front_end, const void *bund
 static bool asks_for_plain_spirv(const struct options *options)
 {
     return options->emit == SHADERD_EMIT_SPIRV && !options->flags && !options->entry_name &&
-           !options->entry_stage && options->spec_count == 0;
+           !options->entry_stage && options->spec_count == 0 && options->rebind_count == 0;
 }
 
 static shaderd_status replace_output(struct helper_reply *reply, size_t spirv_bytes,
@@ -200,7 +202,8 @@ shaderd_status translation_compile(struct translation *translation, const struct
         return SHADERD_INTERNAL;
     }
     shaderd_status status = SHADERD_OK;
-    if (source_report_has_output(report) && !asks_for_plain_spirv(options))
+    if (source_report_has_output(report) &&
+        (!asks_for_plain_spirv(options) || bundle_is_pipeline(reply->bytes, output_bytes)))
         status = replace_output(reply, output_bytes, report, options, compile, context);
     shaderd__source_report__free_unpacked(report, NULL);
     return status;

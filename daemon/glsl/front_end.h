@@ -43,6 +43,12 @@ shaderd_status front_end_translate(struct front_end *front_end, const void *bund
                                    size_t size_bytes, struct patience patience,
                                    struct translation *out);
 
+/* The same for a pipeline. The output is the pipeline with SPIR-V in place of each stage in GLSL,
+ * and the report is theirs together. */
+shaderd_status front_end_translate_stages(struct front_end *front_end, const void *pipeline,
+                                          size_t size_bytes, struct patience patience,
+                                          struct translation *out);
+
 /* Does what compiler_run() does. */
 typedef shaderd_status spirv_compiler(void *context, const void *code, size_t size_bytes,
                                       const struct options *options, struct compile_output *out);

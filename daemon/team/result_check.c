@@ -38,7 +38,33 @@ bool result_is_well_formed(shaderd_emit emit, const void *data, size_t size_byte
     return false;
 }
 
-bool source_result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes)
+static bool lies_inside(const shaderd_linked *linked, uint32_t offset_bytes, uint32_t size_bytes)
+{
+    return offset_bytes % 8 == 0 && (uint64_t)offset_bytes + size_bytes <= linked->size_bytes;
+}
+
+bool linked_result_is_well_formed(shaderd_emit emit, const void *data, size_t size_bytes)
+{
+    if (emit == SHADERD_EMIT_REFLECT || emit == SHADERD_EMIT_REFLECT_JSON)
+        return result_is_well_formed(emit, data, size_bytes);
+    const shaderd_linked *linked = shaderd_linked_view(data, size_bytes);
+    if (!linked ||
+        !lies_inside(linked, linked->reflection_offset_bytes, linked->reflection_size_bytes) ||
+        !result_is_well_formed(SHADERD_EMIT_REFLECT, shaderd_linked_reflection(linked),
+                               linked->reflection_size_bytes))
+        return false;
+    for (uint32_t i = 0; i < linked->stage_count; i++) {
+        const shaderd_linked_stage *stage = &linked->stages[i];
+        if (!lies_inside(linked, stage->offset_bytes, stage->size_bytes) ||
+            stage->entry >= shaderd_linked_reflection(linked)->entries.count ||
+            !result_is_well_formed(emit, shaderd_linked_output(linked, i), stage->size_bytes))
+            return false;
+    }
+    return linked->stage_count > 0;
+}
+
+bool source_result_is_well_formed(result_check *check_output, shaderd_emit emit, const void *data,
+                                  size_t size_bytes)
 {
     size_t output_bytes;
     Shaderd__SourceReport *report = source_result_read(data, size_bytes, &output_bytes);
@@ -46,9 +72,10 @@ bool source_result_is_well_formed(shaderd_emit emit, const void *data, size_t si
         return false;
     bool is_well_formed = output_bytes == 0;
     if (report->outcome == SHADERD__SOURCE_REPORT__OUTCOME__SPIRV)
-        is_well_formed = result_is_well_formed(emit, data, output_bytes);
+        is_well_formed = check_output(emit, data, output_bytes);
     else if (report->outcome == SHADERD__SOURCE_REPORT__OUTCOME__TEXT)
-        is_well_formed = emit == SHADERD_EMIT_SPIRV && !memchr(data, '\0', output_bytes);
+        is_well_formed = check_output == result_is_well_formed && emit == SHADERD_EMIT_SPIRV &&
+                         !memchr(data, '\0', output_bytes);
     shaderd__source_report__free_unpacked(report, NULL);
     return is_well_formed;
 }

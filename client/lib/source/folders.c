@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OPENING "<folder"
-#define CLOSING ">/"
+#include "proto/source.h"
+
+#define OPENING SOURCE_FOLDER_OPENING
+#define CLOSING SOURCE_FOLDER_CLOSING
 
 size_t folders_add(struct source_folders *folders, const char *path, size_t length)
 {
