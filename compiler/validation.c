@@ -4,7 +4,8 @@
 
 static void validate(struct ir_module *module, const char *step)
 {
-    if (strcmp(step, "read") == 0)
+    /* Legalization passes on the mistakes that are no front end's habit. */
+    if (strcmp(step, "read") == 0 || strcmp(step, "legalize") == 0)
         ir_validate_input(module);
     else
         ir_validate_or_abort(module, step);

@@ -71,7 +71,8 @@ struct ir_verdict ir_validate(struct ir_module *module)
         ir_for_each_node(module, section, node) {
             ir_for_each_inst(module, node, ref) {
                 validate_uses(&validator, ref);
-                validate_typing(&validator, ref);
+                if (!job->awaits_legalization)
+                    validate_typing(&validator, ref);
             }
         }
     }

@@ -31,6 +31,7 @@ struct job {
     void (*observe)(struct ir_module *module, const char *step); /* NULL, or see ir_end_step(). */
     struct give_ups give_ups;
     const char *failed_assertion; /* NULL, or the latest behind a GIVE_UP_BUG. */
+    bool awaits_legalization;     /* Until then the module's types need not fit. */
     shaderd_status status;
     char message[JOB_MESSAGE_BYTES];
     jmp_buf failure;

@@ -106,11 +106,13 @@ enum { IMAGE_DIM = 1, IMAGE_ARRAYED = 3, IMAGE_MULTISAMPLED, IMAGE_SAMPLED, IMAG
 
 static void mark_with_implied(const struct trimmer *trimmer, uint32_t capability, unsigned state)
 {
+    job_check_stack(trimmer->module->job);
     if (capability >= CAPABILITY_LIMIT || trimmer->states[capability] & state)
         return;
     trimmer->states[capability] |= state;
-    for_each_need(KindCapability, capability, need) if (!need.first->is_extension)
-        mark_with_implied(trimmer, need.first->what, state);
+    for_each_need(KindCapability, capability, need)
+        if (!need.first->is_extension)
+            mark_with_implied(trimmer, need.first->what, state);
 }
 
 static void require_if(const struct trimmer *trimmer, bool condition, uint32_t capability)
@@ -124,8 +126,7 @@ static void note_needs(const struct trimmer *trimmer, unsigned subject, uint32_t
     bool one_will_do = subject == GRAMMAR_CORE_INSTRUCTION || subject == KindGroupOperation;
     unsigned first_available = CAPABILITY_LIMIT;
     bool is_allowed = false;
-    for_each_need(subject, value, need)
-    {
+    for_each_need(subject, value, need) {
         unsigned what = need.first->what;
         if (need.first->is_extension) {
             trimmer->needed_extensions[what] = true;
@@ -315,8 +316,8 @@ static bool goes(const struct trimmer *trimmer, uint32_t capability)
 /* What a removed capability implied, and is still wanted, must now be declared. */
 static void declare_implied(const struct trimmer *trimmer, uint32_t capability)
 {
-    for_each_need(KindCapability, capability, need)
-    {
+    job_check_stack(trimmer->module->job);
+    for_each_need(KindCapability, capability, need) {
         uint32_t implied = need.first->what;
         if (need.first->is_extension || trimmer->states[implied] & COVERED)
             continue;
@@ -346,8 +347,9 @@ static void remove_capabilities(struct trimmer *trimmer)
             continue; /* It was declared twice. */
         trimmer->states[capability] &= (uint8_t)~DECLARED;
         declare_implied(trimmer, capability);
-        for_each_need(KindCapability, capability, need) if (need.first->is_extension) *
-            vector_push(module->job, &trimmer->spare_extensions) = need.first;
+        for_each_need(KindCapability, capability, need)
+            if (need.first->is_extension)
+                *vector_push(module->job, &trimmer->spare_extensions) = need.first;
     }
 }
 
@@ -356,8 +358,9 @@ static void remove_extensions(const struct trimmer *trimmer)
     struct ir_module *module = trimmer->module;
     for (uint32_t capability = 0; capability < CAPABILITY_LIMIT; capability++)
         if (trimmer->states[capability] & COVERED)
-            for_each_need(KindCapability, capability, need) if (need.first->is_extension)
-                trimmer->needed_extensions[need.first->what] = true;
+            for_each_need(KindCapability, capability, need)
+                if (need.first->is_extension)
+                    trimmer->needed_extensions[need.first->what] = true;
     for (size_t i = 0; i < trimmer->spare_extensions.count; i++) {
         const struct grammar_need *need = trimmer->spare_extensions.items[i];
         ir_for_each_inst_safe(module, IR_PREAMBLE, ref)

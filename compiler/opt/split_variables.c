@@ -5,6 +5,8 @@
  * One sweep takes off one level. The old variable is left without uses, for dead code to remove. */
 #include "compiler/opt/split_variables.h"
 
+#include <stdio.h>
+
 #include "compiler/ir/builder.h"
 #include "compiler/ir/decorations.h"
 #include "compiler/ir/entry_points.h"
@@ -12,6 +14,7 @@
 #include "compiler/opt/access.h"
 
 enum { MAX_LEVELS = 4, MAX_LOADED_MEMBERS = 32, MAX_MEMBERS = 1 << 14 };
+enum { MAX_NAMED_MEMBERS = 256, MAX_NAME_BYTES = 512 };
 
 /* In member slots and new instructions, of which a sweep may add a fraction of the module. */
 enum { BASE_ALLOWANCE = 1 << 15, INSTS_PER_ALLOWED = 8, ALLOWANCE_PER_INST = 4 };
@@ -29,6 +32,7 @@ struct candidate {
 
 struct splitter {
     struct ir_module *module;
+    const struct split_order *order; /* NULL when optimizing. */
     bool is_first_level;
     uint64_t allowance;
     uint32_t *numbers; /* By instruction older than the sweep: its candidate plus one, or 0. */
@@ -59,7 +63,9 @@ static ir_ref initializer_of(const struct ir_module *module, ir_ref variable)
 static void consider(struct splitter *splitter, ir_ref ref)
 {
     const struct ir_module *module = splitter->module;
-    if (!is_local_variable(module, ref) || ir_inst(module, ref)->flags & IR_OTHER_DECORATION)
+    if (splitter->order
+            ? !splitter->order->chosen[ref]
+            : !is_local_variable(module, ref) || ir_inst(module, ref)->flags & IR_OTHER_DECORATION)
         return;
     ir_ref type = ir_pointee_type(module, ir_type_of(module, ref));
     ir_ref initializer = initializer_of(module, ref);
@@ -75,6 +81,7 @@ static void consider(struct splitter *splitter, ir_ref ref)
         .type = type,
         .member_count = count,
         .members = job_scratch_zeroed(module->job, count * sizeof(ir_ref)),
+        .pays = splitter->order,
     };
     splitter->numbers[ref] = (uint32_t)splitter->candidates.count;
 }
@@ -112,11 +119,35 @@ static void find_uses(struct splitter *splitter, ir_node_ref node)
 {
     const struct ir_module *module = splitter->module;
     ir_for_each_inst(module, node, ref) {
+        if (splitter->order && ir_inst(module, ref)->flags & IR_DEBUG_INFO)
+            continue;
         ir_for_each_ref(module, ref, index) {
             struct candidate *candidate = candidate_of(splitter, ir_operand(module, ref, index));
             if (unlikely(candidate) && (index > 0 || !note_use(splitter, candidate, ref)))
                 candidate->is_blocked = true;
         }
+    }
+}
+
+/* As "material.normals" or "textures[2]". */
+static void name_member(struct ir_module *module, const struct candidate *candidate, ir_ref member,
+                        uint32_t index)
+{
+    const char *name = ir_name(module, candidate->variable), *member_name = NULL;
+    if (!name)
+        return;
+    if (candidate->member_count <= MAX_NAMED_MEMBERS)
+        ir_for_each_decoration(module, candidate->type, ref)
+            if (ir_op(module, ref) == OpMemberName && ir_operand(module, ref, 0) == index)
+                member_name = ir_string(module, ref, 1);
+    uint32_t words[MAX_NAME_BYTES / sizeof(uint32_t)] = {0};
+    char *text = (char *)words;
+    int length = member_name ? snprintf(text, sizeof words, "%s.%s", name, member_name)
+                             : snprintf(text, sizeof words, "%s[%u]", name, (unsigned)index);
+    if (length > 0 && (size_t)length < sizeof words) {
+        ir_ref decoration =
+            ir_inst_create(module, OpName, 0, words, (size_t)length / sizeof *words + 1);
+        ir_inst(module, member)->decorations = decoration;
     }
 }
 
@@ -134,6 +165,7 @@ static ir_ref add_member(struct ir_module *module, const struct candidate *candi
     ir_ref pointer_type = ir_pointer_type(module, operands[0], type);
     struct ir_builder builder = ir_builder_at(module, ir_after_block(module, whole.node));
     ir_ref member = ir_build(&builder, OpVariable, pointer_type, operands, initializer ? 2 : 1);
+    name_member(module, candidate, member, index);
     ir_decorate_like(module, member, whole.flags);
     return member;
 }
@@ -142,7 +174,7 @@ static ir_ref add_member(struct ir_module *module, const struct candidate *candi
 static bool add_members(struct splitter *splitter, struct candidate *candidate)
 {
     if (candidate->is_blocked || !candidate->pays ||
-        (candidate->load_count && candidate->member_count > MAX_LOADED_MEMBERS))
+        (candidate->load_count && candidate->member_count > MAX_LOADED_MEMBERS && !splitter->order))
         return false;
     uint64_t used_count = 0;
     for (uint32_t i = 0; i < candidate->member_count; i++) {
@@ -157,6 +189,8 @@ static bool add_members(struct splitter *splitter, struct candidate *candidate)
     for (uint32_t i = 0; i < candidate->member_count; i++)
         if (candidate->members[i])
             candidate->members[i] = add_member(splitter->module, candidate, i);
+    if (splitter->order && splitter->order->adopt)
+        splitter->order->adopt(splitter->module, candidate->variable, candidate->members);
     return true;
 }
 
@@ -173,7 +207,7 @@ static void rewrite_chain(struct ir_module *module, const struct candidate *cand
 static void rewrite_load(struct ir_module *module, const struct candidate *candidate, ir_ref load)
 {
     struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, load));
-    ir_ref parts[MAX_LOADED_MEMBERS];
+    ir_ref *parts = job_scratch(module->job, candidate->member_count * sizeof *parts);
     for (uint32_t i = 0; i < candidate->member_count; i++)
         parts[i] = ir_build(&builder, OpLoad, ir_member_type(module, candidate->type, i),
                             IR_OPERANDS(candidate->members[i]));
@@ -224,7 +258,8 @@ static void find_candidates(struct splitter *splitter)
     ir_for_each_entry_point(module, ref)
         entry_count++;
     /* Many entry points would each list all the members. */
-    if (entry_count == 1 && ir_operand_count(module, first_entry) < MAX_MEMBERS)
+    if (splitter->order ||
+        (entry_count == 1 && ir_operand_count(module, first_entry) < MAX_MEMBERS))
         ir_for_each_inst(module, IR_GLOBALS, ref)
             consider(splitter, ref);
     ir_for_each_function(module, function)
@@ -267,13 +302,25 @@ static bool split_level(struct splitter *splitter)
     return split_any;
 }
 
-bool opt_split_variables(struct ir_module *module)
+static struct splitter splitter_for(struct ir_module *module, const struct split_order *order)
 {
-    struct splitter splitter = {
+    return (struct splitter){
         .module = module,
+        .order = order,
         .is_first_level = true,
         .allowance = BASE_ALLOWANCE + module->inst_count * ALLOWANCE_PER_INST / INSTS_PER_ALLOWED,
     };
+}
+
+bool opt_split_chosen_variables(struct ir_module *module, const struct split_order *order)
+{
+    struct splitter splitter = splitter_for(module, order);
+    return split_level(&splitter);
+}
+
+bool opt_split_variables(struct ir_module *module)
+{
+    struct splitter splitter = splitter_for(module, NULL);
     unsigned level = 0;
     for (; level < MAX_LEVELS && split_level(&splitter); level++)
         splitter.is_first_level = false;

@@ -148,10 +148,18 @@ void opt_remove_variables(struct ir_module *module, const bool *goes)
     release_from_globals(module, goes);
 }
 
-/* Vulkan shades each sample if such an input is merely listed. */
-static bool asks_for_sample_shading(const struct ir_module *module, ir_ref variable)
+bool variable_matters_unused(const struct ir_module *module, ir_ref variable)
 {
-    uint32_t built_in;
+    uint32_t storage = ir_operand(module, variable, 0), built_in;
+    if (ir_find_decoration(module, variable, SpvDecorationLinkageAttributes))
+        return true;
+    if (storage == SpvStorageClassOutput)
+        return ir_find_decoration(module, variable, SpvDecorationXfbBuffer) ||
+               ir_operand_count(module, variable) > 1;
+    if (storage != SpvStorageClassInput) /* NVIDIA's ray tracing names a payload by its location. */
+        return storage != SpvStorageClassUniformConstant &&
+               ir_find_decoration(module, variable, SpvDecorationLocation);
+    /* Vulkan shades each sample if such an input is merely listed. */
     return ir_find_decoration(module, variable, SpvDecorationSample) ||
            (ir_decoration_value(module, variable, SpvDecorationBuiltIn, &built_in) &&
             (built_in == SpvBuiltInSampleId || built_in == SpvBuiltInSamplePosition));
@@ -159,19 +167,9 @@ static bool asks_for_sample_shading(const struct ir_module *module, ir_ref varia
 
 static bool may_drop(const struct ir_module *module, ir_ref variable, uint32_t flags)
 {
-    uint32_t storage = ir_operand(module, variable, 0);
-    if (ir_find_decoration(module, variable, SpvDecorationLinkageAttributes))
-        return false;
-    if (storage == SpvStorageClassOutput)
-        return flags & SHADERD_DROP_UNUSED_OUTPUTS &&
-               !ir_find_decoration(module, variable, SpvDecorationXfbBuffer) &&
-               ir_operand_count(module, variable) == 1;
-    if (!(flags & SHADERD_DROP_UNUSED))
-        return false;
-    if (storage == SpvStorageClassInput)
-        return !asks_for_sample_shading(module, variable);
-    /* NVIDIA's ray tracing names a payload by its location. */
-    return !ir_find_decoration(module, variable, SpvDecorationLocation) &&
+    bool is_output = ir_operand(module, variable, 0) == SpvStorageClassOutput;
+    return flags & (is_output ? SHADERD_DROP_UNUSED_OUTPUTS : SHADERD_DROP_UNUSED) &&
+           !variable_matters_unused(module, variable) &&
            !(flags & SHADERD_KEEP_BINDINGS &&
              ir_find_decoration(module, variable, SpvDecorationBinding));
 }

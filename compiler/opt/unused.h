@@ -13,6 +13,9 @@ enum {
 /* Drops what the flags ask for, and the types and constants that served only that. */
 void opt_drop_unused(struct ir_module *module, uint32_t flags);
 
+/* Whether a global variable has an effect even if no code uses it. */
+bool variable_matters_unused(const struct ir_module *module, ir_ref variable);
+
 /* Takes each of the `candidates` off the lists of the entry points that do not reach it, and leaves
  * it a candidate only if no code uses it. Returns whether any is left. */
 bool opt_find_unused_variables(struct ir_module *module, bool *candidates);

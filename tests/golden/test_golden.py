@@ -1,5 +1,6 @@
 """Each file here holds options, an input in the shorthand of shorthand.py, and after "; expect" the
-text that the compiler makes of it. `make golden` rewrites the expectations; review that diff."""
+text that the compiler makes of it. `make golden` rewrites the expectations; review that diff.
+A line "; illegal" marks an input that is valid only once it is legalized."""
 import os
 import re
 from pathlib import Path
@@ -56,4 +57,7 @@ def test_text_is_as_expected(path, folder):
 def test_inputs_and_outputs_are_valid(folder):
     for path in FILES:
         compile_golden(path, folder, "spirv")
-    assert complaints(folder) == {}
+    illegal = {f"{path.stem}.spv" for path in FILES if "\n; illegal" in path.read_text()}
+    found = complaints(folder)
+    assert {name: text for name, text in found.items() if name not in illegal} == {}
+    assert set(found) == illegal

@@ -1,0 +1,74 @@
+#include "compiler/legalize/legalize.h"
+
+#include "compiler/ir/step.h"
+#include "compiler/legalize/legalizer.h"
+#include "compiler/opt/dead_code.h"
+#include "compiler/opt/forward_copies.h"
+#include "compiler/opt/optimize.h"
+
+/* An attempt takes one level off a nested type or a nest of loops. */
+enum { MAX_ATTEMPTS = 32 };
+
+enum {
+    NEEDED_PASSES = SHADERD_PASS_INLINE | SHADERD_PASS_SPLIT | SHADERD_PASS_SSA |
+                    SHADERD_PASS_FOLD | SHADERD_PASS_ALGEBRA | SHADERD_PASS_COMPOSITES |
+                    SHADERD_PASS_BRANCHES | SHADERD_PASS_DEAD_CODE | SHADERD_PASS_UNROLL,
+};
+
+static void prepare(struct ir_module *module)
+{
+    struct legalizer legalizer;
+    legalizer_init(&legalizer, module, 0);
+    merge_built_in_inputs(&legalizer);
+    mark_volatile_built_ins(&legalizer);
+    if (legalizer.has_local_resources)
+        name_choices(&legalizer);
+    if (legalizer.interpolates || legalizer.has_texel_pointers)
+        load_copied_originals(&legalizer);
+}
+
+/* One remedy at a time, since each outdates the faults. Those that grow the code come last. */
+static bool try_remedies(const struct legalizer *legalizer)
+{
+    return retype(legalizer) || resolve_choices(legalizer) || restore_originals(legalizer) ||
+           opt_forward_copies(legalizer->module) || load_parts(legalizer) ||
+           split_bindings(legalizer) || flatten_bindings(legalizer) || split_locals(legalizer) ||
+           force_inlining(legalizer) || force_unrolling(legalizer) || move_kills_out(legalizer);
+}
+
+/* Returns whether the optimizer has more to do; if not, the module is legal. */
+static bool repair(struct ir_module *module, uint32_t flags, bool may_go_on)
+{
+    struct legalizer legalizer;
+    legalizer_init(&legalizer, module, flags);
+    find_faults(&legalizer);
+    if (drop_illegal_unused(&legalizer)) {
+        opt_dead_code(module, DEAD_CODE_UNUSED);
+        legalizer_init(&legalizer, module, flags);
+        find_faults(&legalizer);
+    }
+
+    bool must_change = legalizer.fault_kinds & ~(1u << FAULT_PART);
+    if (may_go_on && (must_change ? try_remedies(&legalizer) : load_parts(&legalizer)))
+        return true;
+    if (must_change)
+        refuse(&legalizer);
+    correct_entry_points(&legalizer);
+    if (legalizer.interlocks)
+        place_interlocks(module);
+    return false;
+}
+
+void legalize(struct ir_module *module, struct walk_policy policy, uint32_t flags)
+{
+    policy.passes |= NEEDED_PASSES;
+    policy.legalizes = true;
+    prepare(module);
+    unsigned attempts_left = MAX_ATTEMPTS;
+    do {
+        ir_end_step(module, "repair");
+        opt_optimize(module, &policy);
+    } while (repair(module, flags, attempts_left-- > 0));
+    module->job->awaits_legalization = false;
+    ir_end_step(module, "legalize");
+}
