@@ -14,7 +14,6 @@
 #include "compiler/opt/capabilities.h"
 #include "compiler/opt/duplicates.h"
 #include "compiler/opt/entry.h"
-#include "compiler/opt/negative_indices.h"
 #include "compiler/opt/optimize.h"
 #include "compiler/opt/selected_pointers.h"
 #include "compiler/opt/strip.h"
@@ -22,6 +21,7 @@
 #include "compiler/prepared.h"
 #include "compiler/reflect/reflect.h"
 #include "compiler/specialize/specialize.h"
+#include "compiler/specialize/stand_ins.h"
 #include "compiler/spirv/spirv.h"
 #include "compiler/steps.h"
 
@@ -201,8 +201,8 @@ void steps_refine(struct ir_module *module, const struct options *options)
 static void finish(struct ir_module *module, const struct options *options, bool has_new_constants)
 {
     if (has_new_constants || options_optimize(options)) {
-        opt_hide_negative_indices(module);
-        ir_end_step(module, "negative indices");
+        opt_keep_constants_valid(module, has_new_constants);
+        ir_end_step(module, "stand-ins");
     }
     if (module->optimized) {
         opt_localize_selected_pointers(module);
@@ -214,7 +214,7 @@ static void finish(struct ir_module *module, const struct options *options, bool
 
 void steps_finish(struct ir_module *module, const struct options *options)
 {
-    finish(module, options, false);
+    finish(module, options, options_specialize(options));
 }
 
 /* Reflection reports where bindings were, and refuses to see two types on one. */

@@ -40,6 +40,8 @@ enum ir_flag {
     IR_DEBUG_INFO = 1 << 8,   /* Any of the three sets of source-level debug information. */
     IR_NON_SEMANTIC = 1 << 9, /* Named NonSemantic.*, as one of those three is. */
     IR_SET_FLAGS = IR_GLSL | IR_DEBUG_INFO | IR_NON_SEMANTIC,
+
+    IR_SPECIALIZED = 1 << 10, /* A constant that was a specialization constant in the input. */
 };
 
 struct ir_inst {

@@ -78,6 +78,10 @@ static bool construct_is_well_typed(const struct ir_module *module, ir_ref ref)
 {
     ir_ref type = ir_type_of(module, ref);
     uint32_t count = 0, expected = ir_member_count(module, type);
+    /* Where such a length does not fit, it gets a stand-in later on. */
+    if (ir_op(module, type) == OpTypeArray &&
+        ir_inst(module, ir_operand(module, type, 1))->flags & IR_SPECIALIZED)
+        return operands_have_type(module, ref, 0, ir_operand(module, type, 0));
     for (uint32_t i = 0; expected && i < ir_operand_count(module, ref); i++) {
         ir_ref part = type_at(module, ref, i);
         uint32_t size = ir_vector_size(module, type) ? ir_vector_size(module, part) : 0;

@@ -111,6 +111,7 @@ static ir_ref find_stored_type(struct locals *locals, ir_ref type, unsigned dept
 
 static ir_ref stored_type(struct locals *locals, ir_ref type, unsigned depth)
 {
+    job_check_stack(locals->module->job);
     if (type >= locals->stored_type_count)
         return type; /* Made here, to be stored. */
     if (depth > MAX_TYPE_DEPTH)

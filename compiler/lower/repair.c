@@ -62,6 +62,7 @@ static void repair_operands(struct repair *repair, ir_ref user, unsigned depth)
 
 static ir_ref recompute(struct repair *repair, ir_ref value, unsigned depth)
 {
+    job_check_stack(repair->module->job);
     struct ir_module *module = repair->module;
     repair->spare_words -= 1 + ir_operand_count(module, value);
     if (depth > MAX_RECOMPUTED_DEPTH || repair->spare_words < 0)

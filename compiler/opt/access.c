@@ -3,6 +3,7 @@
 /* Which member an access reaches is not worked out. A type too large to search counts as one. */
 static bool has_volatile_member(const struct ir_module *module, ir_ref type, int *spare_steps)
 {
+    job_check_stack(module->job);
     if (ir_inst(module, type)->flags & IR_VOLATILE || --*spare_steps < 0)
         return true;
     unsigned op = ir_op(module, type);

@@ -223,6 +223,7 @@ static bool clean_construct(struct cleaner *cleaner, ir_node_ref node)
 
 static void clean_list(struct cleaner *cleaner, ir_node_ref parent, unsigned side)
 {
+    job_check_stack(cleaner->module->job);
     const struct ir_module *module = cleaner->module;
     ir_node_ref block = ir_node(module, parent)->lists[side].first;
     for (ir_node_ref node; block && (node = ir_node(module, block)->next) != 0;)

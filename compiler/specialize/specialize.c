@@ -99,24 +99,6 @@ static void fold_operation(struct specializer *specializer, ir_ref ref)
     }
 }
 
-/* No array may have a constant length below 1. Drivers put up with one that specialization gives,
- * which shaders rely on for features that are switched off, so it stays their business. */
-static void keep_length_valid(struct ir_module *module, ir_ref array)
-{
-    ir_ref length = ir_operand(module, array, 1), type = ir_type_of(module, length);
-    uint64_t bits;
-    if (ir_op(module, length) != OpConstant || !ir_constant_bits(module, length, &bits))
-        return;
-    if (bits && !ir_is_negative_constant(module, length, &bits))
-        return;
-    ir_ref copy = ir_inst_allocate(module, OpSpecConstant, type, ir_operand_count(module, length),
-                                   IR_ALL_LITERALS, IR_HAS_RESULT);
-    memcpy(ir_operands(module, copy), ir_operands(module, length),
-           ir_operand_count(module, length) * sizeof(uint32_t));
-    struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, array));
-    ir_operands(module, array)[1] = ir_insert(&builder, copy);
-}
-
 static void specialize_global(struct specializer *specializer, ir_ref ref, bool freezes)
 {
     struct ir_module *module = specializer->simplifier.module;
@@ -142,9 +124,6 @@ static void specialize_global(struct specializer *specializer, ir_ref ref, bool 
         if (has_only_constants(module, ref))
             fold_operation(specializer, ref);
         break;
-    case OpTypeArray:
-        keep_length_valid(module, ref);
-        break;
     default:
         break;
     }
@@ -163,10 +142,12 @@ bool opt_specialize(struct ir_module *module, const struct options *options)
     for (size_t i = 0; i < assignments.count; i++) {
         ir_ref constant = assignments.items[i].constant;
         set_scalar(module, constant, assignments.items[i].bits);
-        if (!(options->flags & SHADERD_SPEC_DEFAULTS))
+        if (!(options->flags & SHADERD_SPEC_DEFAULTS)) {
             remove_spec_id(module, constant);
-        else if (ir_has_trait(module, constant, OP_CONSTANT))
+            ir_inst(module, constant)->flags |= IR_SPECIALIZED;
+        } else if (ir_has_trait(module, constant, OP_CONSTANT)) {
             ir_inst(module, constant)->op += OpSpecConstant - OpConstant;
+        }
     }
 
     struct specializer specializer = {0};
@@ -177,7 +158,10 @@ bool opt_specialize(struct ir_module *module, const struct options *options)
     ir_for_each_inst(module, IR_GLOBALS, ref) {
         unsigned op = ir_op(module, ref);
         specialize_global(&specializer, ref, options->flags & SHADERD_FREEZE_SPECS);
-        changed |= ir_op(module, ref) != op;
+        if (ir_op(module, ref) != op) {
+            ir_inst(module, ref)->flags |= IR_SPECIALIZED;
+            changed = true;
+        }
     }
     ir_intern_forget(module);
     module->scattered = true;

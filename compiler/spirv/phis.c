@@ -76,6 +76,7 @@ static ir_ref value_leaving(struct filler *filler, ir_node_ref block)
 
 static void fill_operands(struct filler *filler, ir_ref phi, ir_node_ref block)
 {
+    job_check_stack(filler->reader->job);
     struct ir_module *module = filler->reader->module;
     uint32_t count = ir_block_predecessor_count(module, block);
     if (count == 0)

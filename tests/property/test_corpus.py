@@ -90,9 +90,7 @@ def test_valid_modules_stay_valid_with_other_constants(options, valid, shared_da
             shared_daemon.ctl("compile", "--emit", "spirv", *options.split(), "--freeze-specs",
                               *gpu.spec_flags(specs), "-o", tmp_path / module.name, module)
     assert any(tmp_path.iterdir())
-    # Offsets are fixed, so a value that lengthens an array in a block can make it overlap.
-    assert [each for each in complaints(tmp_path).values() if "overlaps previous" not in each] == []
-    assert complaints(tmp_path, "--skip-block-layout") == {}
+    assert complaints(tmp_path) == {}
 
 
 def broken_rule(complaint):

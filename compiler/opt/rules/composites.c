@@ -26,11 +26,6 @@ static bool same_indices(const uint32_t *a, const uint32_t *b, uint32_t count)
     return true;
 }
 
-static bool is_aggregate(const struct ir_module *module, ir_ref type)
-{
-    return ir_op(module, type) == OpTypeStruct || ir_op(module, type) == OpTypeArray;
-}
-
 /* Not so for a vector made of vectors, or for a cooperative matrix. */
 static bool lists_its_members(const struct ir_module *module, ir_ref value, unsigned op)
 {
@@ -79,6 +74,26 @@ static bool step_through_vector(const struct ir_module *module, ir_ref user, str
     return true;
 }
 
+static ir_ref type_of_part(const struct ir_module *module, const struct part *part)
+{
+    ir_ref type = ir_type_of(module, part->composite);
+    for (uint32_t i = 0; i < part->depth; i++)
+        type = ir_member_type(module, type, part->indices[i]);
+    return type;
+}
+
+/* Only where the part has the same type on both sides. Aggregates do not, and glslang copies
+ * integers to booleans this way. */
+static bool step_through_copy(const struct ir_module *module, ir_ref user, struct part *part)
+{
+    struct part source = *part;
+    source.composite = ir_operand(module, part->composite, 0);
+    if (type_of_part(module, &source) != ir_type_of(module, user))
+        return false;
+    *part = source;
+    return true;
+}
+
 /* Moves to an earlier value that has the same part; to 0 if the part is undefined. */
 static bool step_back(const struct ir_module *module, ir_ref user, struct part *part)
 {
@@ -106,11 +121,7 @@ static bool step_back(const struct ir_module *module, ir_ref user, struct part *
         descend(part, ir_operand(module, composite, 0), 1);
         return true;
     case OpCopyLogical:
-        /* Only the leaves have the same type on both sides. */
-        if (is_aggregate(module, ir_type_of(module, user)))
-            return false;
-        part->composite = ir_operand(module, composite, 0);
-        return true;
+        return step_through_copy(module, user, part);
     case OpCompositeConstruct:
     case OpConstantComposite:
     case OpSpecConstantComposite:
@@ -181,14 +192,6 @@ static bool find_common_parent(const struct ir_module *module, ir_ref user, cons
         return false;
     parent->depth--;
     return true;
-}
-
-static ir_ref type_of_part(const struct ir_module *module, const struct part *part)
-{
-    ir_ref type = ir_type_of(module, part->composite);
-    for (uint32_t i = 0; i < part->depth; i++)
-        type = ir_member_type(module, type, part->indices[i]);
-    return type;
 }
 
 static ir_ref emit_part(struct simplifier *simplifier, ir_ref ref, const struct part *part)
@@ -365,6 +368,7 @@ static ir_ref inserts_to_construct(struct simplifier *simplifier, ir_ref ref)
 static ir_ref insert_into_constant(struct ir_module *module, ir_ref composite, ir_ref object,
                                    const uint32_t *indices, uint32_t depth)
 {
+    job_check_stack(module->job);
     if (!depth)
         return object;
     ir_ref type = ir_type_of(module, composite), members[MAX_REBUILT_MEMBERS];
