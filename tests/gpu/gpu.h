@@ -42,6 +42,7 @@ struct resource {
     VkImageView view;
     VkBufferImageCopy region; /* The image's first level. */
     void *initial;            /* A result's bytes before the run. */
+    const char *label;        /* Of a result, or NULL. */
     struct resource *next_result;
 };
 

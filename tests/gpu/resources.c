@@ -68,6 +68,7 @@ static struct resource note_result(struct trial *trial, const json_t *descriptio
     if (json_is_true(json_object_get(description, "result"))) {
         resource.initial =
             memcpy(allocate(resource.size_bytes, 1), resource.bytes, resource.size_bytes);
+        resource.label = json_string_value(json_object_get(description, "label"));
         resource.next_result = trial->results;
         trial->results = memcpy(allocate(1, sizeof resource), &resource, sizeof resource);
     }
@@ -216,8 +217,22 @@ static void hide_addresses(const struct trial *trial, const struct resource *res
             values[i] = (uint64_t)HEAP_TAG << 32 | (values[i] - trial->heap_address);
 }
 
+static void save_layout(const struct trial *trial, const char *path)
+{
+    json_t *parts = json_array();
+    for (const struct resource *result = trial->results; result; result = result->next_result)
+        json_array_append_new(parts,
+                              json_pack("[s?I]", result->label, (json_int_t)result->size_bytes));
+    char *layout_path = format_text("%s.json", path);
+    if (json_dump_file(parts, layout_path, 0) != 0)
+        err(1, "%s", layout_path);
+    free(layout_path);
+    json_decref(parts);
+}
+
 bool results_save(struct trial *trial, const char *path)
 {
+    save_layout(trial, path);
     FILE *stream = fopen(path, "wbe");
     if (!stream)
         err(1, "%s", path);

@@ -12,7 +12,8 @@ A job is a dict:
     targets [{components, **image}], depth (an image), feedback [buffers]
 
 A buffer is {size, data} and an image {format, view, multisampled, data}, where `data` names a file
-that is repeated to fill it. The resources with `result` set make up the job's output.
+that is repeated to fill it. The resources with `result` set make up the job's output, in which
+the `label` of each tells them apart.
 """
 import json
 import struct
@@ -43,6 +44,7 @@ class Outcome:
     """Either `failure` says why the job did not finish, or the other fields are set."""
     failure: str = ""
     output: bytes = b""
+    parts: tuple = ()  # The (label, size in bytes) of each resource in `output`.
     nanoseconds: int = 0
     wrote: bool = False  # Whether the output differs from what the job started with.
 
@@ -86,7 +88,8 @@ def run_jobs(jobs, robust=False, limit_s=60, current=False, env=QUICK_AND_REPEAT
         outcomes = {}
         for line in done.stdout.splitlines():
             index, status, detail = line.split("\t")
-            outcomes[int(index)] = (Outcome(output=(folder / index).read_bytes(),
-                                            nanoseconds=int(detail), wrote=status == "wrote")
-                                    if status != "failed" else Outcome(failure=detail))
+            outcomes[int(index)] = Outcome(failure=detail) if status == "failed" else Outcome(
+                output=(folder / index).read_bytes(),
+                parts=json.loads((folder / f"{index}.json").read_text()),
+                nanoseconds=int(detail), wrote=status == "wrote")
         return [outcomes[index] for index in range(len(listed))]

@@ -2,8 +2,8 @@
 
     python3 -m tests.proof.differential.compare [--flags="-O"] [--specialize] FOLDER
 
-Results must be the same to the bit, but for which NaN. A difference counts as explained only if
-it goes away once its suspected cause is removed from both sides.
+Results must be the same to the bit, but for which NaN a float is. A difference counts as explained
+only if it goes away once its suspected cause is removed from both sides.
 """
 import argparse
 import json
@@ -15,7 +15,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.proof import gpu
+from tests.proof import gpu, spirv
 from tests.proof.batch import compile_batch
 from tests.proof.constants import seeded_specs
 from tests.proof.differential import rewrite
@@ -30,7 +30,7 @@ COMPARED = (SAME, CONTRACTION, UNDEFINED, ROUNDING, DIFFERENT)
 
 CHUNK_MODULES = 100
 LIMIT_S = 6
-RELATIVE_TOLERANCE = 1e-5
+RELATIVE_TOLERANCES = {16: 2 ** -10, 32: 1e-5, 64: 1e-5}  # Of a half, that is its last bit.
 
 
 @dataclass
@@ -43,25 +43,40 @@ class Trial:
     verdict: str = ""
 
 
-def _unequal_floats(left, right):
-    """Yields the pairs of words that differ, read as floats, unless both are NaN."""
-    for at in range(0, len(left), 4) if left != right else ():
-        if left[at:at + 4] != right[at:at + 4]:
-            a, b = struct.unpack("2f", left[at:at + 4] + right[at:at + 4])
-            if not (math.isnan(a) and math.isnan(b)):
-                yield a, b
+def _differences(left, right, floats):
+    """Yields (a, b, width) for each float that differs, and None for each other byte that does."""
+    for start in range(0, len(left), 8) if left != right else ():
+        at = start if left[start:start + 8] != right[start:start + 8] else start + 8
+        while at < min(start + 8, len(left)):
+            size = floats[at % len(floats)]
+            a, b = left[at:at + (size or 1)], right[at:at + (size or 1)]
+            if a != b:
+                yield (*struct.unpack("<2" + spirv.FLOAT_CODES[8 * size], a + b),
+                       8 * size) if size else None
+            at += size or 1
+
+
+def _agree(before, after, accepts):
+    """Only what reflection calls a float may differ, and only if `accepts` says so."""
+    if before.failure or after.failure:
+        return False
+    start = 0
+    for label, size in before.parts:
+        left, right = before.output[start:start + size], after.output[start:start + size]
+        start += size
+        floats = Path(label).read_bytes() if label and left != right else b"\0"
+        if not all(each and accepts(*each) for each in _differences(left, right, floats)):
+            return False
+    return True
 
 
 def _same(before, after):
-    return not (before.failure or after.failure
-                or any(True for _ in _unequal_floats(before.output, after.output)))
+    return _agree(before, after, lambda a, b, _: math.isnan(a) and math.isnan(b))
 
 
 def _close(before, after):
-    """Small integers read as floats are far apart by this measure, as they should be."""
-    return not (before.failure or after.failure) and all(
-        math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE)
-        for a, b in _unequal_floats(before.output, after.output))
+    return _agree(before, after, lambda a, b, width: (math.isnan(a) and math.isnan(b))
+                  or math.isclose(a, b, rel_tol=RELATIVE_TOLERANCES[width]))
 
 
 def _unchanged(data):

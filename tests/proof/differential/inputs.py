@@ -1,4 +1,8 @@
-"""Turns an entry point's reflection into a job with seeded inputs. See tests/proof/gpu.py."""
+"""Turns an entry point's reflection into a job with seeded inputs. See tests/proof/gpu.py.
+
+The label of a result names a file that maps its floats: where one starts, the byte is its size, and
+all others are 0. Like the resource's data, the map repeats.
+"""
 import hashlib
 import random
 import re
@@ -39,13 +43,18 @@ def _random_scalar(rng, type_):
     return rng.randrange(4) if rng.random() < 0.5 else rng.randint(1, 32)
 
 
+def _float_map(type_, count):
+    size = type_.width // 8
+    return bytes([size * (type_.kind == "float")]).ljust(size, b"\0") * count
+
+
 class Inputs:
     """`folder` takes the data files, which jobs share where they are equal."""
 
     def __init__(self, reflection, entry, folder, seed):
         self.types, self.entry, self.folder = reflection["types"], entry, folder
         self.rng = random.Random(seed)
-        self.heap, self.heap_offsets = bytearray(), {}
+        self.heap, self.heap_floats, self.heap_offsets = bytearray(), bytearray(), {}
 
     def _save(self, data):
         path = self.folder / hashlib.sha1(data).hexdigest()
@@ -77,10 +86,12 @@ class Inputs:
         values = (spirv.literal_bits(type_, _random_scalar(self.rng, type_)) for _ in range(count))
         return b"".join(bits.to_bytes(type_.width // 8, "little") for bits in values)
 
-    def _contents(self, index, size):
+    def _contents(self, index, size, maps_floats=False):
         """Bytes that fit the type's layout. `size` is what its parent gives to it."""
         type_ = self.types[index]
         if type_["kind"] == "pointer":
+            if maps_floats:
+                return bytes(size)
             address = struct.pack("II", self._heap_offset(type_["element"]), gpu.HEAP_TAG)
             return address.ljust(size, b"\0")
         if type_["kind"] == "struct":
@@ -89,16 +100,18 @@ class Inputs:
                 room = size - member["offset"]  # Less than the member's, in a buffer that was cut.
                 if room <= 0:
                     continue
-                part = self._contents(member["type"], min(member["size"] or room, room))
+                part = self._contents(member["type"], min(member["size"] or room, room),
+                                      maps_floats)
                 data[member["offset"]:member["offset"] + len(part)] = part
             return bytes(data[:size])
         if type_["kind"] == "array":
             count = min(PATTERN_ELEMENTS, size // type_["stride"] + 1)
-            pattern = b"".join(self._contents(type_["element"], type_["stride"])
+            pattern = b"".join(self._contents(type_["element"], type_["stride"], maps_floats)
                                for _ in range(count))
             return (pattern * (size // len(pattern) + 1))[:size]
         leaf = self._leaf(index)
-        return self._scalars(leaf, size * 8 // leaf.width).ljust(size, b"\0")
+        fill = _float_map if maps_floats else self._scalars
+        return fill(leaf, size * 8 // leaf.width).ljust(size, b"\0")
 
     def _size(self, index):
         """With room for a runtime array at the end."""
@@ -115,12 +128,14 @@ class Inputs:
             repeats = HEAP_REGION_BYTES // size + 1
             self.heap_offsets[index] = start
             self.heap += bytes(size * repeats)
+            self.heap_floats += self._contents(index, size, maps_floats=True) * repeats
             self.heap[start:start + size * repeats] = self._contents(index, size) * repeats
         return self.heap_offsets[index]
 
     def _block(self, index, size=None):
         size = size or self._size(index)
-        return {"size": size, "data": self._save(self._contents(index, size))}
+        return {"size": size, "data": self._save(self._contents(index, size)),
+                "label": self._save(self._contents(index, size, maps_floats=True))}
 
     def _texels(self, scalar, format_name="UNDEFINED"):
         if format_name == "UNDEFINED":
@@ -128,7 +143,9 @@ class Inputs:
             format_name = f"R32G32B32A32_{kind}"
         width = 16 if format_name.endswith("16_SFLOAT") else 32
         data = self._scalars(scalar._replace(width=width), 4 * PATTERN_ELEMENTS)
-        return {"format": FORMATS[format_name], "view": VIEW_TYPES["2D"], "data": self._save(data)}
+        stored = spirv.Float(width) if format_name.endswith("_SFLOAT") else spirv.U32
+        return {"format": FORMATS[format_name], "view": VIEW_TYPES["2D"], "data": self._save(data),
+                "label": self._save(_float_map(stored, 1))}
 
     def _image(self, image):
         flags = image["flags"]
@@ -160,6 +177,8 @@ class Inputs:
             for binding in (binding for binding in each["bindings"] if binding["used"]):
                 made = self._binding(binding)
                 other = used.setdefault((each["set"], binding["binding"]), made)
+                if other.get("label") != made.get("label"):
+                    other["label"] = None  # Two types alias.
                 if {other["type"], made["type"]} == {DESCRIPTOR_TYPES["SAMPLER"],
                                                      DESCRIPTOR_TYPES["SAMPLED_IMAGE"]}:
                     other.update(made, type=DESCRIPTOR_TYPES["COMBINED_IMAGE_SAMPLER"])
@@ -182,10 +201,21 @@ class Inputs:
                                     "size": VERTICES * VERTEX_STRIDE}
         return list(attributes.values())
 
+    def _floats_of_outputs(self):
+        """Maps the first feedback buffer, in which a variable's scalars follow each other."""
+        floats = bytearray(rewrite.FEEDBACK_STRIDES[0])
+        for variable in self.entry["outputs"]:
+            start = 16 * variable["location"] + 4 * variable.get("component", 0)
+            part = b"".join(_float_map(spirv.scalar_of(type_), len(spirv.members(type_)) or 1)
+                            for type_ in rewrite.vectors_of(self.describe(variable["type"])))
+            floats[start:start + len(part)] = part
+        return bytes(floats[:rewrite.FEEDBACK_STRIDES[0]])
+
     def _vertex(self):
         blank = self._save(struct.pack("I", 0xDEADBEEF))
-        feedback = [{"size": VERTICES * INSTANCES * stride, "data": blank, "result": True}
-                    for stride in rewrite.FEEDBACK_STRIDES]
+        feedback = [{"size": VERTICES * INSTANCES * len(floats), "data": blank, "result": True,
+                     "label": self._save(floats)}
+                    for floats in (self._floats_of_outputs(), _float_map(spirv.F32, 4))]
         return {"attributes": self.attributes(), "feedback": feedback,
                 "vertices": VERTICES, "instances": INSTANCES}
 
@@ -239,7 +269,8 @@ class Inputs:
             if block["used"]:
                 job["push"] = self._block(block["type"], PUSH_BYTES)
         if self.heap:
-            job["heap"] = {"size": len(self.heap), "data": self._save(self.heap), "result": True}
+            job["heap"] = {"size": len(self.heap), "data": self._save(self.heap), "result": True,
+                           "label": self._save(self.heap_floats)}
         return job
 
     def job(self):
