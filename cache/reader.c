@@ -7,10 +7,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cache/query.h"
 #include "cache/search.h"
 
 _Static_assert(sizeof(struct manifest) <= CACHE_GRANT_MAX_MANIFEST_BYTES, "a manifest fits");
 _Static_assert(FILE_SEGMENTS + 2 <= CACHE_GRANT_MAX_DESCRIPTORS, "its descriptors fit");
+
+#define GUESS_BITS 14
 
 struct cache_reader {
     struct mapping_pool *pool;
@@ -20,6 +23,11 @@ struct cache_reader {
     _Atomic unsigned counter;     /* Which of the usage map's counters takes the hits. */
     mapping_holder segments[ALL_SEGMENTS];
     _Atomic uint64_t verified[VERIFIED_SLOTS];
+
+    /* By a source's address and size, the tag of what last hit from there. A wrong guess only costs
+     * time, since a hit compares the source. */
+    atomic_bool has_guesses;
+    _Atomic uint64_t guesses[1 << GUESS_BITS];
 };
 
 struct cache_reader *cache_reader_create(void)
@@ -169,5 +177,32 @@ enum cache_lookup cache_reader_lookup(struct cache_reader *reader, const struct 
     enum cache_lookup outcome = lookup_in(reader, (const struct index *)mapping->region.base,
                                           (struct usage *)mapping->companion.base, query, view);
     mapping_release(mapping);
+    return outcome;
+}
+
+static _Atomic uint64_t *guess_slot(struct cache_reader *reader, const struct cache_query *query)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t place = ((uintptr_t)query->source + query->source_bytes) * odd;
+    return &reader->guesses[(place ^ place >> 32) * odd >> (64 - GUESS_BITS)];
+}
+
+enum cache_lookup cache_reader_lookup_unhashed(struct cache_reader *reader, uint64_t seed,
+                                               struct cache_query *query, struct cache_view *view)
+{
+    _Atomic uint64_t *slot = guess_slot(reader, query);
+    uint64_t guess = reader->has_guesses ? atomic_load_explicit(slot, memory_order_relaxed) : 0;
+    if (guess) {
+        cache_query_set_keys(query, seed, (struct hash128){.low = guess});
+        if (cache_reader_lookup(reader, query, view) == CACHE_HIT)
+            return CACHE_HIT;
+    }
+    cache_query_set_keys(query, seed, hash_bytes(query->source, query->source_bytes));
+    enum cache_lookup outcome = cache_reader_lookup(reader, query, view);
+    if (outcome == CACHE_HIT) {
+        atomic_store_explicit(slot, query->source_key.low, memory_order_relaxed);
+        if (!reader->has_guesses)
+            reader->has_guesses = true;
+    }
     return outcome;
 }

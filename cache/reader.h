@@ -46,4 +46,9 @@ bool cache_reader_attach(struct cache_reader *reader, const void *manifest, size
 enum cache_lookup cache_reader_lookup(struct cache_reader *reader, const struct cache_query *query,
                                       struct cache_view *view);
 
+/* The same for a query with no keys yet, which this sets unless it hits. It guesses them first from
+ * the source's address, so that asking again with one buffer compares it but does not hash it. */
+enum cache_lookup cache_reader_lookup_unhashed(struct cache_reader *reader, uint64_t seed,
+                                               struct cache_query *query, struct cache_view *view);
+
 #endif

@@ -85,10 +85,12 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
         seed = source_key_seed(seed, front_end);
     }
     const shaderd_module *module = input->request->module;
-    cache_query_set_keys(query, seed,
-                         module ? module->hash : hash_bytes(query->source, query->source_bytes));
+    if (module)
+        cache_query_set_keys(query, seed, module->hash);
     struct cache_view view;
-    enum cache_lookup lookup = cache_reader_lookup(client->reader, query, &view);
+    enum cache_lookup lookup =
+        module ? cache_reader_lookup(client->reader, query, &view)
+               : cache_reader_lookup_unhashed(client->reader, seed, query, &view);
     if (lookup != CACHE_HIT)
         return lookup;
     result_take_view(result, &view, input->request->user_data);

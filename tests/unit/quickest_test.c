@@ -157,6 +157,19 @@ static void a_request_that_is_repeated_at_once_is_compiled_once(void **state)
     assert_counts(scripted->client, 60, 40, 40);
 }
 
+static void a_buffer_that_is_used_again_gets_its_new_contents_result(void **state)
+{
+    struct scripted *scripted = *state;
+    connect_for_real(scripted, 0);
+    char buffer[SMALL_BYTES];
+    for (uint32_t round = 0; round < 8; round++) {
+        shaderd_request fresh = numbered(round / 2 % 2, SMALL_BYTES), reused = fresh;
+        reused.code = memcpy(buffer, fresh.code, sizeof buffer);
+        shaderd_result result = scripted_mapped_hit(scripted->client, &reused);
+        assert_true(is_right(&fresh, &result));
+    }
+}
+
 static void failures_are_the_daemons_and_are_counted(void **state)
 {
     struct scripted *scripted = *state;
@@ -398,6 +411,7 @@ int main(void)
         SCRIPTED_TEST(a_sleeping_outbox_wakes_and_holds_little_memory),
         SCRIPTED_TEST(a_process_that_exits_at_once_leaves_its_requests),
         SCRIPTED_TEST(a_request_that_is_repeated_at_once_is_compiled_once),
+        SCRIPTED_TEST(a_buffer_that_is_used_again_gets_its_new_contents_result),
         SCRIPTED_TEST(failures_are_the_daemons_and_are_counted),
         SCRIPTED_TEST(offloaded_requests_go_to_the_daemon),
         SCRIPTED_TEST(a_deadline_that_a_compile_might_miss_is_kept),
