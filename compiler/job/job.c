@@ -57,9 +57,9 @@ void job_fail_for_stack(struct job *job)
 
 void *vector_grow(struct job *job, const void *items, size_t *capacity, size_t item_bytes)
 {
-    enum { FIRST_CAPACITY = 32 };
+    enum { FIRST_CAPACITY = 32, FIRST_TEXT_CAPACITY = 1024 };
     size_t old_bytes = *capacity * item_bytes;
-    *capacity = *capacity ? *capacity * 2 : FIRST_CAPACITY;
+    *capacity = *capacity ? *capacity * 2 : item_bytes == 1 ? FIRST_TEXT_CAPACITY : FIRST_CAPACITY;
     void *grown = job_scratch(job, *capacity * item_bytes);
     return old_bytes ? memcpy(grown, items, old_bytes) : grown;
 }

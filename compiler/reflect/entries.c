@@ -72,15 +72,16 @@ static void begin_entry(struct reflector *reflector, ir_ref ref)
         reflect_count_records(reflector, function->modes.count);
     else
         add_modes(reflector, function);
-    shaderd_reflect_entry entry = {
-        .name = reflect_string(reflector, ir_entry_name(module, ref)),
+    shaderd_reflect_name name = reflect_string(reflector, ir_entry_name(module, ref));
+    shaderd_reflect_entry *entry = reflect_push(reflector, entries);
+    *entry = (shaderd_reflect_entry){
+        .name = name,
         .stage = ir_entry_stage(module, ref),
         .execution_model = ir_operand(module, ref, IR_ENTRY_MODEL),
         .modes = function->modes,
     };
     for (uint32_t i = 0; i < DIMENSIONS; i++)
-        entry.workgroup_size[i] = workgroup_size(reflector, entry.stage, function, i);
-    *reflect_push(reflector, entries) = entry;
+        entry->workgroup_size[i] = workgroup_size(reflector, entry->stage, function, i);
 }
 
 static void add_uses(struct reflector *reflector, uint32_t stage, shaderd_reflect_range uses)

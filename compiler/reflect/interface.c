@@ -42,8 +42,9 @@ static bool is_arrayed(const struct reflector *reflector, uint32_t stage,
                      SHADERD_STAGE_GEOMETRY));
 }
 
-static void place(struct reflector *reflector, shaderd_reflect_variable record, uint32_t variable,
-                  uint32_t member)
+/* Inline, since a record that is copied just after its fields were written stalls the processor. */
+static always_inline void place(struct reflector *reflector, shaderd_reflect_variable record,
+                                uint32_t variable, uint32_t member)
 {
     const struct type_facts *facts = &reflector->facts.items[record.type];
     enum group group = record.built_in != NONE                         ? BUILT_INS

@@ -89,7 +89,8 @@ static void read_globals(struct reflector *reflector)
     ir_for_each_inst(module, IR_GLOBALS, ref) {
         if (ir_has_trait(module, ref, OP_VARIABLE))
             note_variable(reflector, ref);
-        else if (ir_type_of(module, ref))
+        else if (ir_type_of(module, ref) &&
+                 (!ir_has_trait(module, ref, OP_CONSTANT) || ir_inst(module, ref)->decorations))
             reflect_note_value(reflector, ref);
     }
     for (size_t i = 0; i < reflector->globals.count; i++) {

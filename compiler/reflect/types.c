@@ -9,17 +9,18 @@ enum { BOOL_BYTES = 4, POINTER_BYTES = 8, COMPONENT_BITS = 32, LOCATION_BITS = 1
 
 struct type_frame {
     ir_ref type;
-    uint32_t next_child;
+    shaderd_type_kind kind;
+    uint32_t next_child, child_count;
 };
 
-/* A record and its facts while they are worked out. */
+/* A record and its facts, in their tables, while they are worked out. */
 struct draft {
     ir_ref ref;
-    shaderd_reflect_type type;
-    struct type_facts facts;
+    shaderd_reflect_type *type;
+    struct type_facts *facts;
 };
 
-static shaderd_type_kind kind_of(const struct ir_module *module, ir_ref type)
+static always_inline shaderd_type_kind kind_of(const struct ir_module *module, ir_ref type)
 {
     switch (ir_op(module, type)) {
         /* clang-format off */
@@ -47,9 +48,10 @@ static shaderd_type_kind kind_of(const struct ir_module *module, ir_ref type)
 }
 
 /* How many of its first operands are types that it contains. */
-static uint32_t child_count(const struct ir_module *module, ir_ref type)
+static always_inline uint32_t child_count(const struct ir_module *module, ir_ref type,
+                                          shaderd_type_kind kind)
 {
-    switch (kind_of(module, type)) {
+    switch (kind) {
     case SHADERD_TYPE_STRUCT:
         return ir_operand_count(module, type);
     case SHADERD_TYPE_VECTOR:
@@ -82,11 +84,11 @@ static uint32_t child_index(const struct reflector *reflector, ir_ref type, uint
 
 static void describe_number(const struct ir_module *module, struct draft *draft)
 {
-    draft->type.width_bits = ir_operand(module, draft->ref, 0);
-    draft->type.size_bytes = draft->type.width_bits / 8;
+    draft->type->width_bits = ir_operand(module, draft->ref, 0);
+    draft->type->size_bytes = draft->type->width_bits / 8;
     if (ir_type_is_signed(module, draft->ref))
-        draft->type.flags |= SHADERD_REFLECT_SIGNED;
-    draft->facts.format = vulkan_vector_format(&draft->type, 1);
+        draft->type->flags |= SHADERD_REFLECT_SIGNED;
+    draft->facts->format = vulkan_vector_format(draft->type, 1);
 }
 
 static shaderd_reflect_count length_of(struct reflector *reflector, ir_ref type)
@@ -102,17 +104,17 @@ static shaderd_reflect_count length_of(struct reflector *reflector, ir_ref type)
 /* A vector, a matrix or an array. */
 static void describe_sequence(struct reflector *reflector, struct draft *draft)
 {
-    shaderd_reflect_type *type = &draft->type;
+    shaderd_reflect_type *type = draft->type;
     const shaderd_reflect_type *element = &reflector->types.items[type->element];
     const struct type_facts *inner = &reflector->facts.items[type->element];
     type->length = length_of(reflector, draft->ref);
     type->width_bits = element->width_bits;
-    draft->facts.has_device_layout |= inner->has_device_layout;
-    if (!draft->facts.has_device_layout)
+    draft->facts->has_device_layout |= inner->has_device_layout;
+    if (!draft->facts->has_device_layout)
         type->size_bytes = reflect_multiply(
             type->stride_bytes ? type->stride_bytes : element->size_bytes, type->length.value);
 
-    struct type_facts *facts = &draft->facts;
+    struct type_facts *facts = draft->facts;
     if (type->kind == SHADERD_TYPE_VECTOR) {
         facts->format = vulkan_vector_format(element, type->length.value);
         uint64_t bits =
@@ -133,12 +135,12 @@ static void describe_image(const struct ir_module *module, struct draft *draft)
 {
     enum { DIMENSION = 1, DEPTH, ARRAYED, MULTISAMPLED, SAMPLED, FORMAT, WITHOUT_SAMPLER = 2 };
     const uint32_t *operands = ir_operands(module, draft->ref);
-    draft->type.image_dimension = operands[DIMENSION];
-    draft->type.image_format = vulkan_image_format(operands[FORMAT]);
-    draft->type.flags |= (operands[DEPTH] == 1 ? SHADERD_REFLECT_DEPTH : 0) |
-                         (operands[ARRAYED] ? SHADERD_REFLECT_ARRAYED : 0) |
-                         (operands[MULTISAMPLED] ? SHADERD_REFLECT_MULTISAMPLED : 0) |
-                         (operands[SAMPLED] == WITHOUT_SAMPLER ? SHADERD_REFLECT_STORAGE : 0);
+    draft->type->image_dimension = operands[DIMENSION];
+    draft->type->image_format = vulkan_image_format(operands[FORMAT]);
+    draft->type->flags |= (operands[DEPTH] == 1 ? SHADERD_REFLECT_DEPTH : 0) |
+                          (operands[ARRAYED] ? SHADERD_REFLECT_ARRAYED : 0) |
+                          (operands[MULTISAMPLED] ? SHADERD_REFLECT_MULTISAMPLED : 0) |
+                          (operands[SAMPLED] == WITHOUT_SAMPLER ? SHADERD_REFLECT_STORAGE : 0);
 }
 
 /* A matrix's stride and majorness belong to the member that holds it, not to its type. */
@@ -174,10 +176,10 @@ static const shaderd_reflect_member *add_member(struct reflector *reflector, uin
 /* Members may be declared in any order of offset. Those without one are taken to be packed. */
 static void describe_struct(struct reflector *reflector, struct draft *draft)
 {
-    struct type_facts *facts = &draft->facts;
+    struct type_facts *facts = draft->facts;
     uint32_t count = ir_operand_count(reflector->module, draft->ref);
     uint64_t end = 0, locations = 0;
-    draft->type.members = (shaderd_reflect_range){(uint32_t)reflector->members.count, count};
+    draft->type->members = (shaderd_reflect_range){(uint32_t)reflector->members.count, count};
     facts->flags_of_every_member = count ? UINT32_MAX : 0;
     facts->lowest_offset_bytes = NONE;
     for (uint32_t i = 0; i < count; i++) {
@@ -194,45 +196,50 @@ static void describe_struct(struct reflector *reflector, struct draft *draft)
                                     reflector->facts.items[member->type].has_device_layout;
         locations += reflector->facts.items[member->type].location_count;
     }
-    draft->type.size_bytes = facts->has_device_layout ? 0 : end;
+    draft->type->size_bytes = facts->has_device_layout ? 0 : end;
     facts->location_count = reflect_narrow(locations);
 }
 
-static struct draft begin_draft(struct reflector *reflector, ir_ref ref)
+static struct draft begin_draft(struct reflector *reflector, struct type_frame frame)
 {
     const struct ir_module *module = reflector->module;
-    shaderd_type_kind kind = kind_of(module, ref);
-    uint32_t member_count = kind == SHADERD_TYPE_STRUCT ? ir_operand_count(module, ref) : 0;
+    ir_ref ref = frame.type;
+    shaderd_type_kind kind = frame.kind;
+    uint32_t member_count = kind == SHADERD_TYPE_STRUCT ? frame.child_count : 0;
     while (reflector->declared_members.count < member_count)
         (void)vector_push(reflector->job, &reflector->declared_members);
     struct declared declared;
     reflect_read_declared(reflector, ref, &declared, reflector->declared_members.items,
                           member_count);
-    bool has_element = kind != SHADERD_TYPE_STRUCT && child_count(module, ref);
-    return (struct draft){
-        .ref = ref,
-        .type = {.kind = kind,
-                 .name = declared.name,
-                 .flags = declared.flags,
-                 .element = has_element ? child_index(reflector, ref, 0) : NONE,
-                 .length = reflect_fixed_count(0),
-                 .stride_bytes = reflect_or(declared.values[DECLARED_ARRAY_STRIDE], 0),
-                 .image_dimension = NONE,
-                 .opcode = ir_op(module, ref)},
-        .facts = {.core = (uint32_t)reflector->types.count,
-                  .core_count = reflect_fixed_count(1),
-                  .location_count = 1,
-                  .has_device_layout = declared.has_device_layout},
+    bool has_element = kind != SHADERD_TYPE_STRUCT && frame.child_count > 0;
+    uint32_t index = (uint32_t)reflector->types.count;
+    struct draft draft = {ref, NULL, vector_push(reflector->job, &reflector->facts)};
+    draft.type = reflect_push(reflector, types);
+    *draft.type = (shaderd_reflect_type){
+        .kind = kind,
+        .name = declared.name,
+        .flags = declared.flags,
+        .element = has_element ? child_index(reflector, ref, 0) : NONE,
+        .length = reflect_fixed_count(0),
+        .stride_bytes = reflect_or(declared.values[DECLARED_ARRAY_STRIDE], 0),
+        .image_dimension = NONE,
+        .opcode = ir_op(module, ref),
     };
+    *draft.facts = (struct type_facts){.core = index,
+                                       .core_count = reflect_fixed_count(1),
+                                       .location_count = 1,
+                                       .has_device_layout = declared.has_device_layout};
+    return draft;
 }
 
 /* The types that it contains are already there. */
-static void add_type(struct reflector *reflector, ir_ref ref)
+static void add_type(struct reflector *reflector, struct type_frame frame)
 {
-    struct draft draft = begin_draft(reflector, ref);
-    switch (draft.type.opcode) {
+    ir_ref ref = frame.type;
+    struct draft draft = begin_draft(reflector, frame);
+    switch (draft.type->opcode) {
     case OpTypeBool:
-        draft.type.size_bytes = BOOL_BYTES;
+        draft.type->size_bytes = BOOL_BYTES;
         break;
     case OpTypeInt:
     case OpTypeFloat:
@@ -252,7 +259,7 @@ static void add_type(struct reflector *reflector, ir_ref ref)
         *vector_push(reflector->job, &reflector->open_pointers) = ref;
         /* fall through */
     case OpTypeUntypedPointerKHR:
-        draft.type.size_bytes = POINTER_BYTES;
+        draft.type->size_bytes = POINTER_BYTES;
         break;
     case OpTypeImage:
         describe_image(reflector->module, &draft);
@@ -260,41 +267,47 @@ static void add_type(struct reflector *reflector, ir_ref ref)
     default:
         break;
     }
-    *reflect_push(reflector, types) = draft.type;
-    *vector_push(reflector->job, &reflector->facts) = draft.facts;
     reflector->index[ref] = (uint32_t)reflector->types.count;
 }
 
-static void push_if_new(struct reflector *reflector, ir_ref type)
+static void push_type(struct reflector *reflector, ir_ref type)
 {
-    if (!reflector->index[type])
-        *vector_push(reflector->job, &reflector->type_stack) = (struct type_frame){type, 0};
+    shaderd_type_kind kind = kind_of(reflector->module, type);
+    *vector_push(reflector->job, &reflector->type_stack) =
+        (struct type_frame){type, kind, 0, child_count(reflector->module, type, kind)};
 }
 
-static uint32_t add_with_contents(struct reflector *reflector, ir_ref ref)
+static void add_with_contents(struct reflector *reflector, ir_ref root)
 {
     const struct ir_module *module = reflector->module;
-    ir_ref root = as_type(module, ref);
-    push_if_new(reflector, root);
+    push_type(reflector, root);
     while (reflector->type_stack.count) {
         struct type_frame *frame = vector_last(&reflector->type_stack);
-        if (frame->next_child < child_count(module, frame->type)) {
-            push_if_new(reflector,
-                        as_type(module, ir_operand(module, frame->type, frame->next_child++)));
-        } else {
+        if (frame->next_child == frame->child_count) {
             reflector->type_stack.count--;
-            add_type(reflector, frame->type);
+            add_type(reflector, *frame);
+            continue;
         }
+        ir_ref child = as_type(module, ir_operand(module, frame->type, frame->next_child++));
+        if (!reflector->index[child])
+            push_type(reflector, child);
     }
-    return reflector->index[root] - 1;
+}
+
+static always_inline uint32_t find_or_add(struct reflector *reflector, ir_ref ref)
+{
+    ir_ref type = as_type(reflector->module, ref);
+    if (!reflector->index[type])
+        add_with_contents(reflector, type);
+    return reflector->index[type] - 1;
 }
 
 uint32_t reflect_type(struct reflector *reflector, ir_ref type)
 {
-    uint32_t index = add_with_contents(reflector, type);
+    uint32_t index = find_or_add(reflector, type);
     while (reflector->open_pointers.count) {
         ir_ref pointer = reflector->open_pointers.items[--reflector->open_pointers.count];
-        uint32_t target = add_with_contents(reflector, ir_pointee_type(reflector->module, pointer));
+        uint32_t target = find_or_add(reflector, ir_pointee_type(reflector->module, pointer));
         reflector->types.items[reflector->index[pointer] - 1].element = target;
     }
     return index;

@@ -33,8 +33,6 @@ enum { RULED_OPERANDS = 3 };
 /* What an opcode does with its first operands; 0 is LOST. Plain sampling needs no rule, since only
  * storage images can be written. */
 static const uint8_t rules[GRAMMAR_OPCODE_LIMIT][RULED_OPERANDS] = {
-    [OpLoad] = {READ},
-    [OpStore] = {WRITE},
     [OpCopyMemory] = {WRITE, READ},
     [OpCopyMemorySized] = {WRITE, READ},
     [OpImageRead] = {READ},
@@ -114,6 +112,8 @@ struct tracer {
     uint64_t *members;      /* By instruction; set only once its access is. */
     VECTOR(ir_ref) touched; /* What is TRACKED and was met in this function. */
     VECTOR(ir_ref) parameters;
+    bool
+        has_loose_uniforms; /* Numbers in UniformConstant, as OpenGL has them, load like handles. */
 };
 
 static always_inline void touch(struct tracer *tracer, ir_ref ref, unsigned access,
@@ -233,6 +233,10 @@ static void trace(struct tracer *tracer, ir_ref ref)
         touch(tracer, operands[0], is_handle ? access_of(tracer, ref) : READ, ALL_MEMBERS);
         break;
     }
+    case OpStore:
+        touch(tracer, operands[0], WRITE, ALL_MEMBERS);
+        touch(tracer, operands[1], LOST, ALL_MEMBERS);
+        break;
     case OpSampledImage:
         reflect_note_pair(tracer->reflector, operands[0], operands[1],
                           flags_of(tracer, ref) & SHADERD_REFLECT_COMPARISON);
@@ -252,11 +256,40 @@ static void trace(struct tracer *tracer, ir_ref ref)
     }
 }
 
+static always_inline bool is_numeric(const struct ir_inst *insts, ir_ref value)
+{
+    unsigned op = insts[insts[value].type].op;
+    return op >= OpTypeBool && op <= OpTypeMatrix;
+}
+
+static always_inline bool is_local(const struct ir_inst *insts, ir_ref pointer)
+{
+    return insts[pointer].op == OpVariable && insts[pointer].node != IR_GLOBALS;
+}
+
+/* Most instructions only compute numbers or keep them in locals, and no trail leads through those.
+ */
+static always_inline bool is_off_trail(const struct ir_inst *insts, const uint32_t *pool,
+                                       ir_ref ref)
+{
+    const struct ir_inst *inst = &insts[ref];
+    const uint32_t *operands = pool + inst->first_operand;
+    if (op_traits[inst->op] & OP_SPECULATABLE)
+        return is_numeric(insts, ref);
+    if (inst->op == OpLoad)
+        return is_local(insts, operands[0]);
+    if (inst->op == OpStore)
+        return is_local(insts, operands[0]) && is_numeric(insts, operands[1]);
+    return inst->flags & IR_GLSL && op_glsl_traits(operands[1]) & OP_PURE;
+}
+
 static void trace_node(struct tracer *tracer, ir_node_ref node)
 {
-    const struct ir_module *module = tracer->module;
-    for (ir_ref ref = ir_node(module, node)->last; ref; ref = ir_inst(module, ref)->previous)
-        trace(tracer, ref);
+    const struct ir_inst *insts = tracer->module->insts;
+    const uint32_t *pool = tracer->module->operands;
+    for (ir_ref ref = ir_node(tracer->module, node)->last; ref; ref = insts[ref].previous)
+        if (!is_off_trail(insts, pool, ref) || unlikely(tracer->has_loose_uniforms))
+            trace(tracer, ref);
 }
 
 /* What a back edge carries is walked before the phi that takes it, so its trail is lost. */
@@ -374,8 +407,14 @@ void reflect_summarize_functions(struct reflector *reflector)
         .states = job_scratch_zeroed(module->job, module->inst_count),
         .members = job_scratch(module->job, module->inst_count * sizeof *tracer.members),
     };
-    for (size_t i = 0; i < reflector->globals.count; i++)
-        tracer.states[reflector->globals.items[i].ref] = TRACKED;
+    for (size_t i = 0; i < reflector->globals.count; i++) {
+        const struct variable *variable = &reflector->globals.items[i];
+        tracer.states[variable->ref] = TRACKED;
+        tracer.has_loose_uniforms |=
+            variable->storage_class == SpvStorageClassUniformConstant &&
+            reflector->types.items[reflector->facts.items[variable->type].core].kind <=
+                SHADERD_TYPE_POINTER;
+    }
     /* A private pointer may start out pointing to a buffer. */
     for (size_t i = 0; i < reflector->private_variables.count; i++) {
         ir_ref ref = reflector->private_variables.items[i], target = initializer_of(module, ref);
