@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+#include "base/printf_like.h"
 #include "shaderd/status.h"
 
 #define MESSAGE_MAX_BYTES 1024
@@ -19,9 +20,8 @@ size_t message_printable_length(const char *start);
 char *message_clean(char *text);
 
 /* Formats such a line, whatever the arguments hold. */
-void message_format(char out[MESSAGE_MAX_BYTES], const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void message_format(char out[MESSAGE_MAX_BYTES], const char *format, ...) PRINTF_ARGUMENTS(2, 3);
 void message_vformat(char out[MESSAGE_MAX_BYTES], const char *format, va_list arguments)
-    __attribute__((format(printf, 2, 0)));
+    PRINTF_ARGUMENTS(2, 0);
 
 #endif

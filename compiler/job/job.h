@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/printf_like.h"
 #include "compiler/job/arena.h"
 #include "compiler/job/give_up.h"
 #include "shaderd/status.h"
@@ -51,7 +52,7 @@ void job_release_outgrown(struct job *job);
 
 /* Replaces what is not printable ASCII in the message, so it may quote the input. */
 _Noreturn void job_fail(struct job *job, shaderd_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4), cold));
+    PRINTF_ARGUMENTS(3, 4) __attribute__((cold));
 
 /* Fails with SHADERD_CANCELLED if asked to. For loops that may run for milliseconds. */
 static inline void job_check_stop(struct job *job)

@@ -75,7 +75,7 @@ struct reader {
 };
 
 _Noreturn void reader_fail(const struct reader *reader, size_t at, const char *format, ...)
-    __attribute__((format(printf, 3, 4), cold));
+    PRINTF_ARGUMENTS(3, 4) __attribute__((cold));
 
 /* Counts a step against spare_steps. */
 void reader_spend_step(struct reader *reader, size_t at);
