@@ -268,6 +268,14 @@ static void answer(struct server *server, const struct waiter *waiter, bool join
     connection_send(waiter->connection, waiter->id, &response, &cargo);
 }
 
+static void count_give_ups(shaderd_stats *counts, const struct give_ups *give_ups)
+{
+    counts->give_ups_budget += give_ups->counts[GIVE_UP_BUDGET];
+    counts->give_ups_nesting += give_ups->counts[GIVE_UP_NESTING];
+    counts->give_ups_invalid += give_ups->counts[GIVE_UP_INVALID_INPUT];
+    counts->give_ups_bug += give_ups->counts[GIVE_UP_BUG];
+}
+
 static void count_flight(struct server *server, const struct flight *flight)
 {
     if (flight->fetched) {
@@ -275,6 +283,7 @@ static void count_flight(struct server *server, const struct flight *flight)
     } else if (flight->status == SHADERD_OK) {
         remote_offer(server, flight);
         server->counts.compiles++;
+        count_give_ups(&server->counts, &flight->give_ups);
         histogram_add(&server->compile_times, flight->compile_ns);
     }
 }

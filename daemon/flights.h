@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
+#include "compiler/job/give_up.h"
 #include "daemon/source.h"
 #include "proto/wire.h"
 #include "shaderd/status.h"
@@ -43,6 +44,7 @@ struct flight {
     shaderd_status status;
     struct outcome *outcome; /* NULL for a failure with no message. */
     uint64_t compile_ns;
+    struct give_ups give_ups;
     bool is_off_key; /* shaderc was upgraded after the key was made, so no cache may keep it. */
 
     unsigned char options[];

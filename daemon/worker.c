@@ -68,13 +68,22 @@ static void compile_module(struct worker *worker, struct flight *flight,
         source->prepared && options_specialize(options)
             ? prepared_set_run(source->prepared, worker->compiler, source, options, &output)
             : compiler_run(worker->compiler, source->bytes, source->size_bytes, options, &output);
+    flight->give_ups = output.give_ups;
     set_outcome(flight, &output);
 }
 
-static shaderd_status compile_spirv(void *compiler, const void *code, size_t size_bytes,
+struct spirv_step {
+    struct compiler *compiler;
+    struct flight *flight;
+};
+
+static shaderd_status compile_spirv(void *context, const void *code, size_t size_bytes,
                                     const struct options *options, struct compile_output *out)
 {
-    return compiler_run(compiler, code, size_bytes, options, out);
+    const struct spirv_step *step = context;
+    shaderd_status status = compiler_run(step->compiler, code, size_bytes, options, out);
+    step->flight->give_ups = out->give_ups;
+    return status;
 }
 
 static void compile_source(struct worker *worker, struct flight *flight,
@@ -88,8 +97,8 @@ static void compile_source(struct worker *worker, struct flight *flight,
     if (flight->status == SHADERD_OK) {
         flight->is_off_key =
             source_key_seed(server->key_seed, translation.identity) != flight->query.compiler;
-        flight->status =
-            translation_compile(&translation, options, compile_spirv, worker->compiler);
+        flight->status = translation_compile(&translation, options, compile_spirv,
+                                             &(struct spirv_step){worker->compiler, flight});
     }
     const struct helper_reply *reply = &translation.reply;
     set_outcome(flight, &(struct compile_output){.data = reply->bytes,

@@ -105,6 +105,16 @@ static void print_team_cache(const shaderd_stats *stats)
            stats->remote_uploads, stats->remote_uploads_waiting, stats->remote_uploads_dropped);
 }
 
+static void print_give_ups(const shaderd_stats *stats)
+{
+    if (stats->give_ups_budget || stats->give_ups_nesting || stats->give_ups_invalid ||
+        stats->give_ups_bug)
+        printf("\nunoptimized   functions: %" PRIu64 " past the budget, %" PRIu64
+               " nested too deep, %" PRIu64 " invalid, %" PRIu64 " by a bug in shaderd",
+               stats->give_ups_budget, stats->give_ups_nesting, stats->give_ups_invalid,
+               stats->give_ups_bug);
+}
+
 static void print_summary(const shaderd_stats *stats)
 {
     double hit_rate = stats->requests ? (double)stats->hits / (double)stats->requests : 0;
@@ -126,6 +136,7 @@ static void print_summary(const shaderd_stats *stats)
 
     if (stats->damaged)
         printf("\ndamaged       %" PRIu64 " (dropped; see the daemon's log)", stats->damaged);
+    print_give_ups(stats);
     print_team_cache(stats);
 
     printf("\ndaemon        pid %" PRIu64 ", %" PRIu64 " workers, %" PRIu64 " clients", stats->pid,

@@ -24,6 +24,21 @@ bool ir_decoration_value(const struct ir_module *module, ir_ref target, SpvDecor
     return true;
 }
 
+bool ir_has_invariant_output(const struct ir_module *module)
+{
+    ir_for_each_inst(module, IR_GLOBALS, global) {
+        if (!(ir_inst(module, global)->flags & IR_OTHER_DECORATION))
+            continue;
+        ir_for_each_decoration(module, global, ref) {
+            unsigned op = ir_op(module, ref);
+            if ((op == OpDecorate || op == OpMemberDecorate) &&
+                ir_operand(module, ref, op == OpMemberDecorate) == SpvDecorationInvariant)
+                return true;
+        }
+    }
+    return false;
+}
+
 const char *ir_name(const struct ir_module *module, ir_ref target)
 {
     ir_for_each_decoration(module, target, ref)

@@ -58,6 +58,9 @@ ir_ref ir_find_decoration(const struct ir_module *module, ir_ref target, SpvDeco
 bool ir_decoration_value(const struct ir_module *module, ir_ref target, SpvDecoration decoration,
                          uint32_t *value);
 
+/* Whether any variable, or a member of any struct, is decorated Invariant. */
+bool ir_has_invariant_output(const struct ir_module *module);
+
 /* NULL if it has none. */
 const char *ir_name(const struct ir_module *module, ir_ref target);
 

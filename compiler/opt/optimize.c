@@ -5,6 +5,7 @@
 #include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
 #include "compiler/opt/split_variables.h"
+#include "compiler/opt/vectorize.h"
 #include "shaderd/compile.h"
 
 /* Three take a counter into a phi, unroll its loop, and promote the array that it indexed. */
@@ -34,12 +35,17 @@ static bool run_round(struct ir_module *module, const struct walk_policy *policy
         goes_on |= opt_split_variables(module);
         ir_end_step(module, "split");
     }
+    bool left_dead_code = false;
     if (passes & SHADERD_PASS_CONTROL_FLOW) {
-        bool left_dead_code = opt_control_flow(module);
+        left_dead_code = opt_control_flow(module);
         ir_end_step(module, "control-flow");
-        if (left_dead_code && !goes_on)
-            remove_dead_code(module, passes);
     }
+    if (!goes_on && passes & SHADERD_PASS_VECTORIZE) {
+        left_dead_code |= opt_vectorize(module);
+        ir_end_step(module, "vectorize");
+    }
+    if (!goes_on && left_dead_code)
+        remove_dead_code(module, passes);
     return goes_on;
 }
 

@@ -84,7 +84,8 @@ typedef struct shaderd_rebind {
     X(MEMORY, 8, "memory", "remove redundant loads and stores")                                    \
     X(DEAD_CODE, 9, "dead-code", "remove unused code, types and constants")                        \
     X(CONTROL_FLOW, 10, "control-flow", "remove empty and trivial constructs")                     \
-    X(UNROLL, 11, "unroll", "unroll small loops that are marked for it")
+    X(UNROLL, 11, "unroll", "unroll small loops that are marked for it")                           \
+    X(VECTORIZE, 12, "vectorize", "do like operations on scalars with one on a vector")
 
 typedef enum shaderd_pass {
 #define SHADERD_PASS_ENUMERATOR(id, bit, name, job) SHADERD_PASS_##id = 1 << (bit),

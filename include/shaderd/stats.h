@@ -37,7 +37,11 @@
     X(remote_uploads_waiting, "results on their way to it now")                                    \
     X(remote_round_trip_ns, "its measured round trip")                                             \
     X(damaged, "damaged parts of the cache that were dropped")                                     \
-    X(in_process, "requests that clients compiled themselves and handed over")
+    X(in_process, "requests that clients compiled themselves and handed over")                     \
+    X(give_ups_budget, "functions left unoptimized, being past the optimizer's budget")            \
+    X(give_ups_nesting, "functions left unoptimized, since inlining would nest them too deep")     \
+    X(give_ups_invalid, "functions left unoptimized, being invalid SPIR-V")                        \
+    X(give_ups_bug, "functions left unoptimized by a bug in shaderd")
 
 #define SHADERD_LABEL_LIST(X)                                                                      \
     X(compiler, "the compiler's identity")                                                         \

@@ -38,7 +38,7 @@ static struct options options_for(const struct choices *choices, struct spec_val
     return (struct options){
         .emit = choices->emit % (SHADERD_EMIT_REFLECT_JSON + 1),
         .flags = choices->flags % (SHADERD_LOWER_PHIS * 2),
-        .disabled_passes = choices->disabled_passes % (SHADERD_PASS_UNROLL * 2),
+        .disabled_passes = choices->disabled_passes & OPTIONS_KNOWN_PASSES,
         .entry_name = choices->selects_entry & 1 ? "main" : NULL,
         .specs = specs,
         .spec_count = choices->spec_count % (MAX_SPECS + 1),

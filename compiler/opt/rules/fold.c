@@ -5,27 +5,12 @@
 
 #include "compiler/ir/decorations.h"
 
-static bool has_invariant(const struct ir_module *module)
-{
-    ir_for_each_inst(module, IR_GLOBALS, global) {
-        if (!(ir_inst(module, global)->flags & IR_OTHER_DECORATION))
-            continue;
-        ir_for_each_decoration(module, global, ref) {
-            unsigned op = ir_op(module, ref);
-            if ((op == OpDecorate || op == OpMemberDecorate) &&
-                ir_operand(module, ref, op == OpMemberDecorate) == SpvDecorationInvariant)
-                return true;
-        }
-    }
-    return false;
-}
-
 /* Another shader may compute the same invariant value from operands that are no constants. */
 bool fold_may_approximate(struct simplifier *simplifier, ir_ref ref)
 {
     if (simplifier->invariance == INVARIANCE_UNKNOWN)
         simplifier->invariance =
-            has_invariant(simplifier->module) ? INVARIANCE_PRESENT : INVARIANCE_ABSENT;
+            ir_has_invariant_output(simplifier->module) ? INVARIANCE_PRESENT : INVARIANCE_ABSENT;
     return simplifier->invariance == INVARIANCE_ABSENT &&
            !(ir_inst(simplifier->module, ref)->flags & (IR_NO_CONTRACTION | OPAQUE_FLAGS));
 }

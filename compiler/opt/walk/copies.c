@@ -28,6 +28,7 @@ static const struct crossing *crossing_of(const struct copies *copies, ir_ref so
 static ir_ref remake(struct copies *copies, ir_ref source)
 {
     struct emitter *emitter = copies->slots->emitter;
+    job_check_stack(copies->module->job);
     budget_spend(emitter->budget, INST_WORDS + ir_operand_count(copies->module, source));
     ir_ref copy = copies_make(copies, source);
     emit_sampled_images_for(emitter, copy);

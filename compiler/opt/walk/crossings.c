@@ -78,6 +78,7 @@ static unsigned mark_operands(struct finder *finder, ir_ref value, unsigned dept
 {
     const struct ir_module *module = finder->module;
     unsigned longest = IN_SLOT;
+    job_check_stack(module->job);
     if (depth == MAX_REMADE_CHAIN || !is_repeatable(module, value))
         return CANNOT_CROSS;
     ir_for_each_ref(module, value, index) {

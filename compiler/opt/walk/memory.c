@@ -57,6 +57,30 @@ static bool insert_if_fixed(struct memory *memory, ir_ref access, ir_ref root)
     return true;
 }
 
+/* A component of an input comes from a load of the whole, which all share without pointers. */
+static ir_ref load_read_only(struct memory *memory, ir_ref load, ir_ref root)
+{
+    struct ir_module *module = module_of(memory);
+    ir_ref chain = ir_operand(module, load, 0);
+    ir_ref type = ir_pointee_type(module, ir_type_of(module, root));
+    uint64_t index;
+    if (!ir_vector_size(module, type) || ir_operand_count(module, chain) != 2 || chain == root ||
+        ir_operand(module, chain, 0) != root ||
+        ir_pointer_storage(module, ir_type_of(module, root)) != SpvStorageClassInput ||
+        !ir_constant_bits(module, ir_operand(module, chain, 1), &index) ||
+        index >= ir_vector_size(module, type) ||
+        ir_scalar_width(module, ir_type_of(module, load)) != 32)
+        return emit_numbered(memory->emitter, load);
+
+    ir_ref whole = ir_inst_create(module, OpLoad, type, IR_OPERANDS(root));
+    ir_decorate_like(module, whole, ir_inst(module, root)->flags & IR_RELAXED);
+    whole = emit_numbered(memory->emitter, whole);
+    ir_ref part = ir_inst_create(module, OpCompositeExtract, ir_type_of(module, load),
+                                 IR_OPERANDS(whole, (uint32_t)index));
+    ir_decorate_like(module, part, ir_inst(module, load)->flags);
+    return emit_pure(memory->emitter, part);
+}
+
 ir_ref memory_load(struct memory *memory, ir_ref load)
 {
     struct ir_module *module = module_of(memory);
@@ -65,7 +89,7 @@ ir_ref memory_load(struct memory *memory, ir_ref load)
         return load;
     unsigned region = regions_of(&memory->regions, root);
     if (region == REGION_READ_ONLY)
-        return emit_numbered(memory->emitter, load);
+        return load_read_only(memory, load, root);
 
     ir_ref earlier = recent_access(memory, pointer);
     ir_ref value = known_value(memory, earlier, region);

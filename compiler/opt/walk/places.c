@@ -38,6 +38,7 @@ static void add_split_slots(struct places *places, ir_ref type, ir_ref variable)
         slots_add(places->slots, type, variable);
         return;
     }
+    job_check_stack(module->job);
     for (uint32_t i = 0, count = ir_member_count(module, type); i < count; i++)
         add_split_slots(places, ir_member_type(module, type, i), variable);
 }
@@ -97,6 +98,7 @@ static ir_ref read_split(struct places *places, slot_ref *slot, ir_ref type)
     struct ir_module *module = module_of(places);
     if (!type_is_aggregate(module, type))
         return slots_read(places->slots, (*slot)++);
+    job_check_stack(module->job);
     size_t first = places->parts.count;
     uint32_t count = ir_member_count(module, type);
     budget_spend(budget_of(places), INST_WORDS + count);
@@ -138,6 +140,7 @@ static void write_split(struct places *places, slot_ref *slot, ir_ref type, ir_r
         return;
     }
     uint32_t count = ir_member_count(module, type);
+    job_check_stack(module->job);
     budget_spend(budget_of(places), (size_t)count * INST_WORDS);
     for (uint32_t i = 0; i < count; i++) {
         ir_ref member_type = ir_member_type(module, type, i);

@@ -59,6 +59,7 @@ static struct type_fact aggregate_facts(struct type_facts *types, ir_ref type, u
 static struct type_fact work_out(struct type_facts *types, ir_ref type, unsigned depth)
 {
     const struct ir_module *module = types->simplifier->module;
+    job_check_stack(module->job);
     if (depth > MAX_TYPE_DEPTH)
         return (struct type_fact){0};
     switch (ir_op(module, type)) {

@@ -71,6 +71,7 @@ static void find_counters(struct simulation *simulation, ir_ref source, unsigned
 {
     const struct ir_module *module = simulation->walker->module;
     const struct ir_inst *inst = ir_inst(module, source);
+    job_check_stack(module->job);
     budget_spend(&simulation->walker->budget, 1);
     if (inst->op == OpPhi && inst->node == simulation->header) {
         if (simulation->counter_count < MAX_COUNTERS && !counter_value(simulation, source))
@@ -95,6 +96,7 @@ static ir_ref evaluate(struct simulation *simulation, ir_ref source, unsigned de
     struct ir_inst inst = *ir_inst(module, source);
     if (!can_evaluate(&inst, depth))
         return 0;
+    job_check_stack(module->job);
     uint32_t operands[MAX_OPERANDS];
     for (uint32_t i = 0; i < inst.operand_count; i++) {
         operands[i] = ir_operand(module, source, i);
