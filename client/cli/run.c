@@ -21,6 +21,7 @@ enum {
     OPTION_STRICT = 0x200,
     OPTION_NO_OPTIMIZE,
     OPTION_STRIP,
+    OPTION_LINK,
     OPTION_DISABLE_PASS,
     OPTION_RECORD,
     OPTION_DUMP,
@@ -37,6 +38,7 @@ static const struct argp_option options[] = {
     {"no-optimize", OPTION_NO_OPTIMIZE, NULL, 0, "Only specialize", 0},
     {"disable-pass", OPTION_DISABLE_PASS, "NAME,...", 0, "Leave these passes out of -O", 0},
     {"strip", OPTION_STRIP, NULL, 0, "Drop what only debuggers need", 0},
+    {"link", OPTION_LINK, NULL, 0, "Link the stages of complete graphics pipelines", 0},
     {"strict", OPTION_STRICT, NULL, 0, "Fail rather than give the driver an original shader", 0},
     {"record", OPTION_RECORD, "PACK", 0, "Write a pack of the shaders that the command uses", 0},
     {"dump", OPTION_DUMP, "DIR", 0, "Write each shader before and after, and its command", 0},
@@ -85,6 +87,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case OPTION_STRIP:
         arguments->settings.flags |= SHADERD_STRIP;
+        break;
+    case OPTION_LINK:
+        arguments->settings.link = true;
         break;
     case OPTION_STRICT:
         arguments->settings.strict = true;
@@ -220,6 +225,11 @@ static uint64_t print_tally(const struct tally *tally, const struct layer_settin
         if (tally->causes[cause].count)
             report("for example, %.*s", TALLY_EXAMPLE_BYTES, tally->causes[cause].example);
     }
+    if (tally->unlinked.count)
+        report("not linked, for example: %.*s", TALLY_EXAMPLE_BYTES, tally->unlinked.example);
+    if (settings->link)
+        fprintf(stderr, "%" PRIu64 " pipelines linked, %" PRIu64 " compiled stage by stage\n",
+                tally->linked, tally->unlinked.count);
     fprintf(stderr, "%" PRIu64 " compiled, %" PRIu64 " cached, %" PRIu64 " passed through",
             tally->compiled, tally->cached, passed);
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -321,6 +331,8 @@ int command_run(int argc, char **argv, shaderd_config *config)
 {
     struct arguments arguments = {.config = config, .settings.flags = SHADERD_OPTIMIZE};
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
+    if (arguments.settings.link && !(arguments.settings.flags & SHADERD_OPTIMIZE))
+        usage_error("--link always optimizes; leave out --no-optimize");
     arguments.settings.timeout_ms = config->timeout_ms;
     arguments.settings.client_flags = config->flags;
     export_socket(config->socket_path ? config->socket_path : getenv("SHADERD_SOCKET"));

@@ -34,7 +34,7 @@ static VkResult describe(struct device *device, const VkPipelineCreateInfoKHR *o
 static void stamp_global_key(const struct device *device, VkPipelineBinaryKeyKHR *key)
 {
     const struct layer_settings *settings = &device->settings;
-    const uint32_t options[] = {settings->flags, settings->disabled_passes};
+    const uint32_t options[] = {settings->flags, settings->disabled_passes, settings->link};
     struct hash128 skipped = hash_bytes(settings->skipped, strlen(settings->skipped));
     uint64_t stamp =
         key_derive(key_seed(compiler_identity()), skipped, options, sizeof options).low;

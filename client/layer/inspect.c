@@ -77,15 +77,32 @@ static void print_words(FILE *out, uint32_t bits, const char *prefix, const stru
 #define FLAG_WORD(id, bit, word, job) {1u << (bit), word},
 #define STAGE_WORD(id, bit, word) {bit, word},
 
-static void print_specialization(FILE *out, const shaderd_specialization *values)
+static void print_specialization(FILE *out, const shaderd_specialization *values,
+                                 const char *opening, const char *separator)
 {
     for (uint32_t i = 0; values && i < values->entry_count; i++) {
         const shaderd_specialization_entry *entry = &values->entries[i];
         uint64_t bits = 0;
         if (entry->size <= sizeof bits && entry->offset + entry->size <= values->data_size)
             memcpy(&bits, (const char *)values->data + entry->offset, entry->size);
-        fprintf(out, " --spec %" PRIu32 "=0x%" PRIx64, entry->constant_id, bits);
+        fprintf(out, "%s%" PRIu32 "=0x%" PRIx64, i ? separator : opening, entry->constant_id, bits);
     }
+}
+
+static void print_entry(FILE *out, const shaderd_request *request)
+{
+    fputs(" --entry ", out);
+    print_quoted(out, request->entry_name ? request->entry_name : "");
+    print_words(out, request->entry_stage, ":", (struct word[]){SHADERD_STAGE_LIST(STAGE_WORD){0}});
+}
+
+static void print_flags(FILE *out, const shaderd_request *request)
+{
+    print_words(out, request->flags, " --", (struct word[]){SHADERD_SWITCH_LIST(FLAG_WORD){0}});
+    print_words(out, request->flags, " --lower ",
+                (struct word[]){SHADERD_LOWERING_LIST(FLAG_WORD){0}});
+    print_words(out, request->disabled_passes, " --disable-pass ",
+                (struct word[]){SHADERD_PASS_LIST(FLAG_WORD){0}});
 }
 
 /* Returns shaderctl's options for the request, to free(). NULL when out of memory. */
@@ -96,15 +113,10 @@ static char *options_text(const shaderd_request *request)
     FILE *out = open_memstream(&text, &size_bytes);
     if (!out)
         return NULL;
-    fputs("--emit spirv --entry ", out);
-    print_quoted(out, request->entry_name ? request->entry_name : "");
-    print_words(out, request->entry_stage, ":", (struct word[]){SHADERD_STAGE_LIST(STAGE_WORD){0}});
-    print_words(out, request->flags, " --", (struct word[]){SHADERD_SWITCH_LIST(FLAG_WORD){0}});
-    print_words(out, request->flags, " --lower ",
-                (struct word[]){SHADERD_LOWERING_LIST(FLAG_WORD){0}});
-    print_words(out, request->disabled_passes, " --disable-pass ",
-                (struct word[]){SHADERD_PASS_LIST(FLAG_WORD){0}});
-    print_specialization(out, request->specialization);
+    fputs("--emit spirv", out);
+    print_entry(out, request);
+    print_flags(out, request);
+    print_specialization(out, request->specialization, " --spec ", " --spec ");
     fclose(out);
     return text;
 }
@@ -176,4 +188,56 @@ void inspect_dump(const struct device *device, const shaderd_request *request,
     int error = *folder ? write_files(folder, request, result) : 0;
     if (error && device->tally)
         device->tally->dump_error = error;
+}
+
+/* Prints the command up to its --out-dir. */
+static void print_link_command(FILE *out, const char *folder, const shaderd_request *requests,
+                               const shaderd_linked *linked)
+{
+    fputs("shaderctl link", out);
+    print_flags(out, requests);
+    for (uint32_t i = 0; i < linked->stage_count; i++) {
+        print_entry(out, &requests[i]);
+        fputc(' ', out);
+        print_quoted(out, folder);
+        fprintf(out, "/%s.before.spv", original_of(&requests[i]).name);
+        print_specialization(out, requests[i].specialization, ":", ",");
+    }
+}
+
+/* A stage has a stem for each pipeline that it is linked into. */
+static int write_linked_stage(const char *folder, const shaderd_request *requests,
+                              const shaderd_linked *linked, uint32_t index)
+{
+    struct original original = original_of(&requests[index]);
+    char stem[PATH_MAX], *command = NULL;
+    size_t command_bytes;
+    int length = snprintf(stem, sizeof stem, "%s/%s", folder, original.name);
+    int error = write_beside(stem, ".before.spv", original.code, original.size_bytes);
+    FILE *out = error ? NULL : open_memstream(&command, &command_bytes);
+    if (!out)
+        return error ? error : ENOMEM;
+    print_link_command(out, folder, requests, linked);
+    if (fflush(out) == 0)
+        snprintf(stem + length, sizeof stem - (size_t)length, "-%08" PRIx32,
+                 (uint32_t)hash_bytes(command, command_bytes).low + index);
+    fputs(" --out-dir ", out);
+    print_quoted(out, stem);
+    fputs(".again\n", out);
+    error = fclose(out) != 0 ? ENOMEM : write_beside(stem, ".sh", command, command_bytes);
+    free(command);
+    return error ? error
+                 : write_beside(stem, ".after.spv", shaderd_linked_output(linked, index),
+                                linked->stages[index].size_bytes);
+}
+
+void inspect_dump_linked(const struct device *device, const shaderd_request *requests,
+                         const shaderd_linked *linked)
+{
+    const char *folder = device->settings.dump_folder;
+    for (uint32_t i = 0; *folder && i < linked->stage_count; i++) {
+        int error = write_linked_stage(folder, requests, linked, i);
+        if (error && device->tally)
+            device->tally->dump_error = error;
+    }
 }

@@ -12,4 +12,8 @@ bool inspect_skips(const struct device *device, const shaderd_request *request);
 void inspect_dump(const struct device *device, const shaderd_request *request,
                   const shaderd_result *result);
 
+/* The same for stages that were linked, given the request that each would have had by itself. */
+void inspect_dump_linked(const struct device *device, const shaderd_request *requests,
+                         const shaderd_linked *linked);
+
 #endif

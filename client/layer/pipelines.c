@@ -23,13 +23,16 @@ static VkGraphicsPipelineLibraryFlagsEXT described_parts(const VkGraphicsPipelin
     return links || pipeline_flags(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR ? 0 : ~0u;
 }
 
+enum {
+    SHADER_PARTS = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+                   VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT,
+};
+
 /* Where no part has shaders, pStages is ignored and may hold anything. */
 static uint32_t count_graphics(const void *info)
 {
     const VkGraphicsPipelineCreateInfo *graphics = info;
-    VkFlags shader_parts = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
-                           VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
-    return described_parts(graphics) & shader_parts ? graphics->stageCount : 0;
+    return described_parts(graphics) & SHADER_PARTS ? graphics->stageCount : 0;
 }
 
 static void add_graphics(struct rewrite *rewrite, void *info)
@@ -40,6 +43,8 @@ static void add_graphics(struct rewrite *rewrite, void *info)
     if (chain_find(graphics->pNext,
                    VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
         rewrite_pass_through(rewrite, CAUSE_UNSUPPORTED, count, "NVIDIA's graphics shader groups");
+    else if (count > 0 && (described_parts(graphics) & SHADER_PARTS) == SHADER_PARTS)
+        rewrite_add_pipeline(rewrite, &graphics->pStages, count);
     else if (count > 0)
         rewrite_add_stages(rewrite, &graphics->pStages, count);
 }

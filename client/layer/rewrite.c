@@ -27,6 +27,19 @@ struct slot {
     VkPipelineShaderStageCreateInfo *stage; /* Either this */
     VkShaderCreateInfoEXT *object;          /* or this. */
     VkShaderModule module;                  /* Made here for `stage`, and owned. */
+    bool is_linked;
+};
+
+/* Requests, and room for their results. */
+struct batch {
+    size_t count;
+    shaderd_request *requests;
+    shaderd_result *results;
+};
+
+/* The shaders of a pipeline that is to be linked. */
+struct group {
+    size_t first, count;
 };
 
 /* One allocation, with every array. */
@@ -38,8 +51,11 @@ struct rewrite {
 
     size_t count;
     shaderd_request *requests;
-    shaderd_result *results;
     struct slot *slots;
+
+    struct batch apart; /* The shaders that no link serves, in order. */
+    struct batch links; /* Each request owns its module. */
+    struct group *groups;
 
     size_t compiled, cached, passed_through;
     bool is_put_off;
@@ -59,8 +75,11 @@ struct rewrite *rewrite_create(struct device *device, struct tally *tally, const
     size_t total_bytes = sizeof(struct rewrite);
     size_t copy = reserve(&total_bytes, infos_bytes);
     size_t stages = reserve(&total_bytes, shader_count * sizeof(VkPipelineShaderStageCreateInfo));
-    size_t requests = reserve(&total_bytes, shader_count * sizeof(shaderd_request));
-    size_t results = reserve(&total_bytes, shader_count * sizeof(shaderd_result));
+    size_t link_count = device->settings.link ? shader_count / 2 : 0;
+    size_t requests =
+        reserve(&total_bytes, (2 * shader_count + link_count) * sizeof(shaderd_request));
+    size_t results = reserve(&total_bytes, (shader_count + link_count) * sizeof(shaderd_result));
+    size_t groups = reserve(&total_bytes, link_count * sizeof(struct group));
     size_t slots = reserve(&total_bytes, shader_count * sizeof(struct slot));
     char *memory = calloc(1, total_bytes);
     if (!memory)
@@ -73,20 +92,35 @@ struct rewrite *rewrite_create(struct device *device, struct tally *tally, const
         .infos = memcpy(memory + copy, infos, infos_bytes),
         .spare_stages = (void *)(memory + stages),
         .requests = (void *)(memory + requests),
-        .results = (void *)(memory + results),
         .slots = (void *)(memory + slots),
+        .groups = (void *)(memory + groups),
     };
+    rewrite->apart =
+        (struct batch){0, rewrite->requests + shader_count, (void *)(memory + results)};
+    rewrite->links = (struct batch){0, rewrite->apart.requests + shader_count,
+                                    rewrite->apart.results + shader_count};
     return rewrite;
+}
+
+static void release_results(struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        shaderd_result_release(&batch->results[i]);
 }
 
 void rewrite_free(struct rewrite *rewrite)
 {
-    for (size_t i = 0; rewrite && i < rewrite->count; i++) {
+    if (!rewrite)
+        return;
+    for (size_t i = 0; i < rewrite->count; i++) {
         const struct device *device = rewrite->device;
         if (rewrite->slots[i].module)
             device->next.DestroyShaderModule(device->handle, rewrite->slots[i].module, NULL);
-        shaderd_result_release(&rewrite->results[i]);
     }
+    release_results(&rewrite->apart);
+    release_results(&rewrite->links);
+    for (size_t i = 0; i < rewrite->links.count; i++)
+        shaderd_module_close(rewrite->links.requests[i].module);
     free(rewrite);
 }
 
@@ -171,6 +205,41 @@ void rewrite_add_stages(struct rewrite *rewrite, const VkPipelineShaderStageCrea
     *stages = copies;
 }
 
+static void add_link(struct rewrite *rewrite, struct group group)
+{
+    shaderd_pipeline_stage stages[SHADERD_MAX_STAGES];
+    const shaderd_request *own = rewrite->requests + group.first;
+    for (size_t i = 0; i < group.count; i++)
+        stages[i] = (shaderd_pipeline_stage){.code = own[i].code,
+                                             .size_bytes = own[i].size_bytes,
+                                             .module = own[i].module,
+                                             .entry_name = own[i].entry_name,
+                                             .entry_stage = own[i].entry_stage,
+                                             .specialization = own[i].specialization};
+    shaderd_request request = {.emit = own->emit,
+                               .flags = own->flags | SHADERD_OPTIMIZE,
+                               .disabled_passes = own->disabled_passes,
+                               .timeout_ms = own->timeout_ms};
+    if (shaderd_pipeline_open(rewrite->device->client, stages, group.count, &request.module) !=
+        SHADERD_OK) {
+        tally_unlinked(rewrite->tally, shaderd_last_error());
+        return;
+    }
+    rewrite->groups[rewrite->links.count] = group;
+    rewrite->links.requests[rewrite->links.count++] = request;
+}
+
+void rewrite_add_pipeline(struct rewrite *rewrite, const VkPipelineShaderStageCreateInfo **stages,
+                          uint32_t count)
+{
+    size_t first = rewrite->count;
+    rewrite_add_stages(rewrite, stages, count);
+    /* A stage that stays as it is would not fit the others. */
+    if (rewrite->device->settings.link && rewrite->count - first == count && count >= 2 &&
+        count <= SHADERD_MAX_STAGES)
+        add_link(rewrite, (struct group){first, count});
+}
+
 void rewrite_add_object(struct rewrite *rewrite, VkShaderCreateInfoEXT *object)
 {
     shaderd_request request = {
@@ -186,17 +255,17 @@ void rewrite_add_object(struct rewrite *rewrite, VkShaderCreateInfoEXT *object)
         tally_add(rewrite->tally, left_alone, 1);
 }
 
-static bool fill_slot(struct device *device, struct slot *slot, const shaderd_result *result)
+static bool fill_slot(struct device *device, struct slot *slot, const void *code, size_t size_bytes)
 {
     if (slot->object) {
-        slot->object->pCode = result->data;
-        slot->object->codeSize = result->size_bytes;
+        slot->object->pCode = code;
+        slot->object->codeSize = size_bytes;
         return true;
     }
     VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-        .codeSize = result->size_bytes,
-        .pCode = result->data,
+        .codeSize = size_bytes,
+        .pCode = code,
     };
     VkShaderModule module;
     if (device->next.CreateShaderModule(device->handle, &info, NULL, &module) != VK_SUCCESS)
@@ -224,42 +293,110 @@ static enum cause cause_of(shaderd_status status)
     }
 }
 
-static bool needs_daemon(const struct rewrite *rewrite)
+static bool needs_daemon(const struct batch *batch)
 {
-    for (size_t i = 0; i < rewrite->count; i++)
-        if (rewrite->results[i].status == SHADERD_BUSY)
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->results[i].status == SHADERD_BUSY)
             return true;
     return false;
 }
 
-static void compile_within(struct rewrite *rewrite, uint32_t patience_ms)
+static void compile_within(const struct device *device, struct batch *batch, uint32_t patience_ms)
 {
+    release_results(batch);
+    compile_batch_within(device->client, batch->requests, batch->count, batch->results,
+                         patience_ms);
+}
+
+/* Returns false if it is put off. */
+static bool compile(const struct device *device, struct batch *batch, enum haste haste)
+{
+    compile_within(device, batch, haste == HASTE_NONE ? device->settings.timeout_ms : 0);
+    if (haste == HASTE_SOME && needs_daemon(batch)) /* The other pipelines need their shaders. */
+        compile_within(device, batch, device->settings.timeout_ms);
+    return haste != HASTE_ALL || !needs_daemon(batch);
+}
+
+/* NULL if the stages were not linked. */
+static const shaderd_linked *linked_of(const shaderd_result *result, struct group group)
+{
+    const shaderd_linked *linked = shaderd_linked_view(result->data, result->size_bytes);
+    return linked && linked->stage_count == group.count ? linked : NULL;
+}
+
+static void gather_unlinked(struct rewrite *rewrite)
+{
+    for (size_t link = 0; link < rewrite->links.count; link++)
+        for (size_t i = 0; i < rewrite->groups[link].count; i++)
+            rewrite->slots[rewrite->groups[link].first + i].is_linked =
+                linked_of(&rewrite->links.results[link], rewrite->groups[link]);
     for (size_t i = 0; i < rewrite->count; i++)
-        shaderd_result_release(&rewrite->results[i]);
-    compile_batch_within(rewrite->device->client, rewrite->requests, rewrite->count,
-                         rewrite->results, patience_ms);
+        if (!rewrite->slots[i].is_linked)
+            rewrite->apart.requests[rewrite->apart.count++] = rewrite->requests[i];
+}
+
+static void count_replaced(struct rewrite *rewrite, const shaderd_result *result, size_t count)
+{
+    *(result->origin == SHADERD_ORIGIN_COMPILED ? &rewrite->compiled : &rewrite->cached) += count;
+}
+
+/* Linked stages fit only each other, so either all go in or none. */
+static bool fill_group(struct device *device, struct slot *slots, const shaderd_linked *linked)
+{
+    VkPipelineShaderStageCreateInfo originals[SHADERD_MAX_STAGES];
+    for (uint32_t i = 0; i < linked->stage_count; i++) {
+        originals[i] = *slots[i].stage;
+        if (fill_slot(device, &slots[i], shaderd_linked_output(linked, i),
+                      linked->stages[i].size_bytes))
+            continue;
+        while (i-- > 0)
+            *slots[i].stage = originals[i];
+        return false;
+    }
+    return true;
+}
+
+static void use_link(struct rewrite *rewrite, struct group group, const shaderd_result *result)
+{
+    const shaderd_linked *linked = linked_of(result, group);
+    if (!linked) {
+        tally_unlinked(rewrite->tally, result->message);
+        return;
+    }
+    inspect_dump_linked(rewrite->device, rewrite->requests + group.first, linked);
+    if (!fill_group(rewrite->device, rewrite->slots + group.first, linked)) {
+        rewrite_pass_through(rewrite, CAUSE_DRIVER, group.count, "vkCreateShaderModule failed");
+        return;
+    }
+    count_replaced(rewrite, result, group.count);
+    tally_add(rewrite->tally, linked, 1);
+}
+
+static void use_result(struct rewrite *rewrite, size_t index, const shaderd_result *result)
+{
+    inspect_dump(rewrite->device, &rewrite->requests[index], result);
+    if (result->status != SHADERD_OK)
+        rewrite_pass_through(rewrite, cause_of(result->status), 1, result->message);
+    else if (!fill_slot(rewrite->device, &rewrite->slots[index], result->data, result->size_bytes))
+        rewrite_pass_through(rewrite, CAUSE_DRIVER, 1, "vkCreateShaderModule failed");
+    else
+        count_replaced(rewrite, result, 1);
 }
 
 void rewrite_compile(struct rewrite *rewrite, enum haste haste)
 {
-    struct device *device = rewrite->device;
-    compile_within(rewrite, haste == HASTE_NONE ? device->settings.timeout_ms : 0);
-    if (haste == HASTE_SOME && needs_daemon(rewrite)) /* The other pipelines need their shaders. */
-        compile_within(rewrite, device->settings.timeout_ms);
-    rewrite->is_put_off = haste == HASTE_ALL && needs_daemon(rewrite);
-
-    for (size_t i = 0; i < rewrite->count && !rewrite->is_put_off; i++) {
-        const shaderd_result *result = &rewrite->results[i];
-        inspect_dump(device, &rewrite->requests[i], result);
-        if (result->status != SHADERD_OK)
-            rewrite_pass_through(rewrite, cause_of(result->status), 1, result->message);
-        else if (!fill_slot(device, &rewrite->slots[i], result))
-            rewrite_pass_through(rewrite, CAUSE_DRIVER, 1, "vkCreateShaderModule failed");
-        else if (result->origin == SHADERD_ORIGIN_COMPILED)
-            rewrite->compiled++;
-        else
-            rewrite->cached++;
-    }
+    rewrite->is_put_off = !compile(rewrite->device, &rewrite->links, haste);
+    if (rewrite->is_put_off)
+        return;
+    gather_unlinked(rewrite);
+    rewrite->is_put_off = !compile(rewrite->device, &rewrite->apart, haste);
+    if (rewrite->is_put_off)
+        return;
+    for (size_t i = 0; i < rewrite->links.count; i++)
+        use_link(rewrite, rewrite->groups[i], &rewrite->links.results[i]);
+    for (size_t i = 0, next = 0; i < rewrite->count; i++)
+        if (!rewrite->slots[i].is_linked)
+            use_result(rewrite, i, &rewrite->apart.results[next++]);
 }
 
 size_t rewrite_settle(struct rewrite *rewrite, VkResult driver_result)

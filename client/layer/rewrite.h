@@ -25,6 +25,10 @@ void rewrite_add_stages(struct rewrite *rewrite, const VkPipelineShaderStageCrea
                         uint32_t count);
 void rewrite_add_object(struct rewrite *rewrite, VkShaderCreateInfoEXT *object);
 
+/* The same for all the stages of a graphics pipeline, which are linked if the settings say so. */
+void rewrite_add_pipeline(struct rewrite *rewrite, const VkPipelineShaderStageCreateInfo **stages,
+                          uint32_t count);
+
 /* Counts shaders that stay as they are for a reason of the layer's own. */
 void rewrite_pass_through(struct rewrite *rewrite, enum cause cause, size_t count, const char *why);
 

@@ -21,6 +21,7 @@ static const struct variable {
     size_t offset;
 } variables[] = {
     {"SHADERD_LAYER_STRICT", offsetof(struct layer_settings, strict)},
+    {"SHADERD_LAYER_LINK", offsetof(struct layer_settings, link)},
     {"SHADERD_LAYER_TIMEOUT_MS", offsetof(struct layer_settings, timeout_ms)},
     {"SHADERD_LAYER_FLAGS", offsetof(struct layer_settings, flags)},
     {"SHADERD_LAYER_DISABLED_PASSES", offsetof(struct layer_settings, disabled_passes)},
@@ -120,8 +121,20 @@ void session_leave(struct tally *tally)
         munmap(tally, sizeof *tally);
 }
 
+static void count_cause(struct tally_cause *cause, uint64_t count, const char *example)
+{
+    if (count && atomic_fetch_add(&cause->count, count) == 0)
+        snprintf(cause->example, TALLY_EXAMPLE_BYTES, "%s", example);
+}
+
 void tally_pass_through(struct tally *tally, enum cause cause, uint64_t count, const char *example)
 {
-    if (tally && count && atomic_fetch_add(&tally->causes[cause].count, count) == 0)
-        snprintf(tally->causes[cause].example, TALLY_EXAMPLE_BYTES, "%s", example);
+    if (tally)
+        count_cause(&tally->causes[cause], count, example);
+}
+
+void tally_unlinked(struct tally *tally, const char *example)
+{
+    if (tally)
+        count_cause(&tally->unlinked, 1, example);
 }

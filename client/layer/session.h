@@ -13,6 +13,7 @@
 
 struct layer_settings {
     uint32_t strict;          /* Fail the call rather than give the driver an original shader. */
+    uint32_t link;            /* Link the stages of complete graphics pipelines. */
     uint32_t timeout_ms;      /* The longest needless wait for the daemon; 0 for the default. */
     uint32_t flags;           /* shaderd_flag bits. */
     uint32_t disabled_passes; /* shaderd_pass bits. */
@@ -32,14 +33,20 @@ enum cause {
 
 enum { TALLY_EXAMPLE_BYTES = 248 };
 
+struct tally_cause {
+    _Atomic uint64_t count;
+    char example[TALLY_EXAMPLE_BYTES]; /* Written by whoever counts first. */
+};
+
 /* Any number of threads and processes add to one tally. */
 struct tally {
     _Atomic uint64_t instances, compiled, cached, left_alone, skipped;
     _Atomic int dump_error; /* An errno value. */
-    struct {
-        _Atomic uint64_t count;
-        char example[TALLY_EXAMPLE_BYTES]; /* Written by whoever counts first. */
-    } causes[CAUSE_COUNT];
+    struct tally_cause causes[CAUSE_COUNT];
+
+    /* Of pipelines. The stages of one that cannot be linked are compiled apart. */
+    _Atomic uint64_t linked;
+    struct tally_cause unlinked;
 };
 
 const char *cause_name(enum cause cause);
@@ -59,5 +66,6 @@ void session_leave(struct tally *tally);
 /* Each accepts a NULL tally. */
 #define tally_add(tally, counter, amount) ((tally) ? (void)((tally)->counter += (amount)) : (void)0)
 void tally_pass_through(struct tally *tally, enum cause cause, uint64_t count, const char *example);
+void tally_unlinked(struct tally *tally, const char *example);
 
 #endif

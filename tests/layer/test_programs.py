@@ -14,7 +14,7 @@ from tests.support import ROOT, assemble, find_tool, program, run, vulkan_enviro
 
 pytestmark = pytest.mark.plain_build
 
-VALIDATION = "VK_LAYER_KHRONOS_validation"
+VALIDATION = suite.VALIDATION
 
 
 def strictly():
@@ -39,14 +39,17 @@ def test_a_ray_tracing_pipeline_from_a_library(daemon, tmp_path):
     assert done.stderr.endswith("1 compiled, 0 cached, 0 passed through\n")
 
 
-def test_piglit_sample(daemon, tmp_path):
+@pytest.mark.parametrize("link", [False, True])
+def test_piglit_sample(link, daemon, tmp_path):
     if not suite.installed():
         pytest.skip("piglit is not installed; `make piglit` installs it")
     with ThreadPoolExecutor(1) as pool:
-        verdicts = suite.baseline(suite.draw(16), tmp_path, pool)
+        names = suite.draw(10, suite.has_varyings) if link else suite.draw(16)
+        verdicts = suite.baseline(names, tmp_path, pool)
         passing = [name for name, verdict in verdicts.items() if verdict == "pass"]
-        broken, served = suite.broken_by_layer(passing, daemon, tmp_path, pool)
-    assert broken == [] and served >= len(passing) > 0
+        broken, served = suite.broken_by_layer(passing, daemon, tmp_path, pool, link)
+    assert broken == [] and served["shaders"] >= len(passing) > 0
+    assert (served["linked"] > 0, served["apart"]) == (link, 0)
 
 
 def cover_with_bare_window(name):

@@ -1,9 +1,12 @@
 """Runs piglit's shader tests through Zink on lavapipe, without the layer and with it.
 
-    python3 -m tests.piglit.suite OUT [--count N] [--jobs N] [--baseline-only]
+    python3 -m tests.piglit.suite OUT [--count N] [--jobs N] [--baseline-only] [--link]
 
 OUT keeps the results without the layer (baseline.tsv, reused by later runs), each distinct module
 that Zink made (spirv/), and the log and modules of each test that the layer broke (failures/).
+
+With --link the tests are drawn from those with varyings, geometry or tessellation, the stages are
+linked, and a message from the Khronos validation layer that only the layer causes is a failure.
 """
 import argparse
 import collections
@@ -21,6 +24,7 @@ from pathlib import Path
 from tests.support import Daemon, program, run
 
 BATCH = 40
+VALIDATION = "VK_LAYER_KHRONOS_validation"
 MACHINE = os.uname().machine
 PIGLIT = Path(f"/usr/lib/{MACHINE}-linux-gnu/piglit")
 DRIVER = Path(f"/usr/share/vulkan/icd.d/lvp_icd.{MACHINE}.json")
@@ -36,12 +40,17 @@ def installed():
     return PIGLIT.exists() and DRIVER.exists() and ZINK.exists()
 
 
-def draw(count):
+def has_varyings(name):
+    return re.search(r"varying|interface|interpolation|geometry|tessellation|enhanced_layouts|"
+                     r"transform_feedback|gpu_shader5|sample_shading|/(gs|tcs|tes)[-_]", name)
+
+
+def draw(count, is_wanted=bool):
     """The same `count` tests every time, taken from each folder in turn."""
     folders = collections.defaultdict(list)
     names = (path.relative_to(PIGLIT) for path in PIGLIT.rglob("*.shader_test"))
     for name in sorted(names, key=lambda name: hashlib.sha256(bytes(name)).digest()):
-        if "execution" in name.parts:
+        if "execution" in name.parts and is_wanted(str(name)):
             folders[name.parent].append(str(name))
     rounds = itertools.chain.from_iterable(itertools.zip_longest(*folders.values()))
     return list(itertools.islice(filter(None, rounds), count))
@@ -74,19 +83,42 @@ def shaders_served(output):
     return sum(map(int, counts.groups())) if counts else 0
 
 
+def validation_messages(output):
+    """Their ids, for each test of a batch by its number."""
+    parts = re.split(r"PIGLIT TEST: (\d+) ", "PIGLIT TEST: 0 " + output)
+    return {int(number): set(re.findall(r"Validation [\w ]+: \[ (\S+) \]", text))
+            for number, text in zip(parts[1::2], parts[2::2])}
+
+
+def newly_invalid(name, wrapper, env):
+    """Returns the output under the layer if that has a kind of message that is new."""
+    before, after = (run_test(name, each, env, timeout=300)[1] for each in ((), wrapper))
+    return after if validation_messages(after)[0] - validation_messages(before)[0] else None
+
+
 def run_batch(names, wrapper, env):
     """Starting the driver takes most of a test's time, so many share a process. One that does not
     pass there is judged alone. Returns (name, verdict, output, modules) for each failure, and the
-    count of shaders that the layer served."""
+    counts of what the layer served."""
     _, output, _ = shader_runner(names, ["-report-subtests"], wrapper, env, timeout=600)
-    served = shaders_served(output)
+    served = collections.Counter(shaders=shaders_served(output))
     passed = re.findall(r'PIGLIT TEST: (\d+) .*\nPIGLIT: \{"subtest": .* : "pass"', output)
+    messages, usual = validation_messages(output), {}
+    if any(messages.values()):
+        usual = validation_messages(shader_runner(names, ["-report-subtests"], (), env, 600)[1])
     failures = []
     for number, name in enumerate(names, 1):
-        if not served or str(number) not in passed:
+        if messages.get(number, set()) - usual.get(number, set()):
+            if log := newly_invalid(name, wrapper, env):
+                failures.append((name, "new validation message", log, []))
+                continue
+        if not served["shaders"] or str(number) not in passed:
             verdict, output, modules = run_test(name, wrapper, env, timeout=300)
             if verdict != "pass":
                 failures.append((name, verdict, output, modules))
+    for linked, apart in re.findall(r"(\d+) pipelines linked, (\d+) compiled stage by", output):
+        served.update(linked=int(linked), apart=int(apart))
+    print(*re.findall(r"not linked.*\n", output), end="")
     return failures, served
 
 
@@ -110,13 +142,14 @@ def baseline(names, out, pool):
     return {name: known[name] for name in names}
 
 
-def broken_by_layer(names, daemon, out, pool):
-    """Those of the tests that do not pass through the layer, and the count of shaders it served."""
-    wrapper = [program("shaderctl"), "run", "--strict", "-O", "--"]
+def broken_by_layer(names, daemon, out, pool, link=False):
+    """Those of the tests that do not pass through the layer, and counts of what it served."""
+    wrapper = [program("shaderctl"), "run", "--strict", "--link" if link else "-O", "--"]
+    env = {**daemon.env, "VK_INSTANCE_LAYERS": VALIDATION if link else None}
     names = sorted(names)
     batches = [names[start:start + BATCH] for start in range(0, len(names), BATCH)]
-    broken, served = [], 0
-    for failures, count in pool.map(lambda batch: run_batch(batch, wrapper, daemon.env), batches):
+    broken, served = [], collections.Counter()
+    for failures, count in pool.map(lambda batch: run_batch(batch, wrapper, env), batches):
         served += count
         for name, verdict, output, modules in failures:
             folder = out / "failures" / name.replace("/", "_")
@@ -133,13 +166,15 @@ def main():
     parser.add_argument("--count", type=int, default=5500)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--baseline-only", action="store_true")
+    parser.add_argument("--link", action="store_true")
     options = parser.parse_args()
     if not installed():
         sys.exit("piglit, Zink or lavapipe is not installed")
     options.out.mkdir(parents=True, exist_ok=True)
 
     with ThreadPoolExecutor(options.jobs) as pool, tempfile.TemporaryDirectory() as folder:
-        verdicts = baseline(draw(options.count), options.out, pool)
+        names = draw(options.count, has_varyings if options.link else bool)
+        verdicts = baseline(names, options.out, pool)
         tally = collections.Counter(verdicts.values())
         print("without the layer:", ", ".join(f"{n} {what}" for what, n in tally.most_common()))
         if options.baseline_only:
@@ -148,13 +183,15 @@ def main():
         shutil.rmtree(options.out / "failures", ignore_errors=True)
         daemon = Daemon(Path(folder)).start()
         try:
-            broken, served = broken_by_layer(passing, daemon, options.out, pool)
+            broken, served = broken_by_layer(passing, daemon, options.out, pool, options.link)
         finally:
             shutil.copy(daemon.log_path, options.out / "daemon.log")
             daemon.stop()
     print(f"with the layer: {len(passing) - len(broken)} of {len(passing)} pass, "
-          f"on {served} shaders from shaderd")
-    return 1 if broken or not served else 0
+          f"on {served['shaders']} shaders from shaderd")
+    if options.link:
+        print(f"{served['linked']} pipelines linked, {served['apart']} compiled stage by stage")
+    return 1 if broken or not served["linked" if options.link else "shaders"] else 0
 
 
 if __name__ == "__main__":
