@@ -1,7 +1,7 @@
-# libshaderd-compiler alone, for an engine's own build and for platforms other than Linux:
+# libshaderd-compiler and libshaderd-pack, for an engine's own build and for platforms other than Linux:
 #
 #     add_subdirectory(shaderd)
-#     target_link_libraries(engine PRIVATE shaderd::compiler)
+#     target_link_libraries(engine PRIVATE shaderd::compiler shaderd::pack)
 #
 # The daemon, libshaderd and shaderctl are built by the Makefile.
 cmake_minimum_required(VERSION 3.16)
@@ -25,3 +25,12 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND shaderd_is_x86 AND NOT WIN32)
     set_source_files_properties(base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
     set_source_files_properties(base/hash_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
 endif()
+
+# libshaderd-pack needs zstd, so it is built only for a target that links shaderd::pack. Set
+# SHADERD_ZSTD to the engine's own target for zstd, which then also supplies the headers.
+set(SHADERD_ZSTD zstd CACHE STRING "The target or library that shaderd::pack takes zstd from")
+file(GLOB sources CONFIGURE_DEPENDS cache/pack/code/*.c cache/pack/reader/*.c)
+shaderd_add_library(pack ${sources})
+set_target_properties(shaderd-pack shaderd-pack-objects PROPERTIES EXCLUDE_FROM_ALL ON)
+target_link_libraries(shaderd-pack-objects PRIVATE ${SHADERD_ZSTD})
+target_link_libraries(shaderd-pack PRIVATE ${SHADERD_ZSTD})

@@ -19,7 +19,7 @@ $(BUILD)/daemon-home $(BUILD)/install/daemon-home: always
 	$(CC) $(COMPILE_FLAGS) -include $*/daemon-home -c -o $@ $<
 
 %/libshaderd.o: %/daemon-home.o $(filter-out %/home.o,$(call objects,client/lib)) \
-		$(COMPILER_API) $(COMMON)
+		$(COMPILER_API) $(BUILD)/obj/cache/pack/reader/api.o $(COMMON)
 	$(SEAL)
 
 $(BUILD)/libshaderd.a: $(BUILD)/libshaderd.o

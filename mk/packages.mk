@@ -6,7 +6,7 @@ BUILD_NEEDS := gcc:$(firstword $(CC)) libc6-dev:stdio.h libuv1-dev:uv.h \
 	libprotobuf-c-dev:protobuf-c/protobuf-c.h protobuf-compiler:protoc protobuf-c-compiler:protoc-gen-c \
 	spirv-headers:spirv/unified1/spirv.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h \
 	libsystemd-dev:systemd/sd-daemon.h libhiredis-dev:hiredis/hiredis.h \
-	liburiparser-dev:uriparser/Uri.h \
+	liburiparser-dev:uriparser/Uri.h libunistring-dev:unistr.h \
 	libjansson-dev:jansson.h libvulkan-dev:vulkan/vk_layer.h
 # Without these, all but GLSL still builds.
 GLSL_PACKAGES := libshaderc-dev glslang-dev spirv-tools libseccomp-dev g++
@@ -16,6 +16,7 @@ TEST_PACKAGES := $(DEMO_PACKAGES) clang libclang-rt-dev llvm glslc git libcmocka
 	python3-pytest python3-pytest-xdist python3-protobuf \
 	spirv-tools spirv-cross mesa-vulkan-drivers vulkan-tools vulkan-validationlayers xvfb \
 	graphviz liblmdb-dev memcached redis-server systemd strace pkgconf dpkg-dev man-db
+TEST_PACKAGES += ninja-build zstd
 TEST_PACKAGES += cmake locales musl-tools qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	gcc-i686-linux-gnu libc6-dev-i386-cross gcc-mingw-w64-x86-64-win32 wine wine64
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck

@@ -5,4 +5,4 @@ STATIC ?= $(if $(SANITIZE),,-static-pie)
 all: $(BUILD)/shaderctl
 $(BUILD)/shaderctl: $(call objects,client/cli) $(BUILD)/obj/client/layer/session.o $(CLIENT) \
 		$(COMMON)
-	$(LINK) $(STATIC) -o $@ $^ -ljansson $(COMMON_LIBS)
+	$(LINK) $(STATIC) -o $@ $^ -ljansson -lunistring $(COMMON_LIBS)

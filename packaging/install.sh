@@ -84,6 +84,7 @@ fi
 copy 644 "$LIBDIR" "$BUILD/libVkLayer_shaderd.so"
 library "$BUILD/install/libshaderd"
 library "$BUILD/libshaderd-compiler"
+library "$BUILD/libshaderd-pack"
 template "$LIBDIR/pkgconfig" packaging/*.pc.in
 template "$LIBDIR/cmake/shaderd" packaging/cmake/shaderd*
 copy 644 "$PREFIX/include" include/*.h

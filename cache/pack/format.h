@@ -1,41 +1,27 @@
-/* A pack is this header and one zstd frame of items. Every number is little-endian. */
+/* A pack is a header, an index, and blocks. A block holds the coded modules (code/code.h) of about
+ * a megabyte, as a zstd frame for each stream: large enough that variants share their bytes, and
+ * small enough to decompress for the sake of one module. docs/pack-format.md has the layout. */
 #ifndef CACHE_PACK_FORMAT_H
 #define CACHE_PACK_FORMAT_H
 
-#include <endian.h>
-#include <stdint.h>
-
-#include "base/hash.h"
+#include "cache/pack/code/code.h"
+#include "shaderd/compile.h"
 
 #define PACK_MAGIC "shaderd pack"
-#define PACK_VERSION 1
-/* How far back the compressor may refer, which bounds the memory of both ends. */
-#define PACK_WINDOW_LOG 25
+#define PACK_VERSION 2
 
-struct pack_header {
-    char magic[sizeof PACK_MAGIC - 1];
-    uint32_t version;
-};
-_Static_assert(sizeof(struct pack_header) == 16, "no padding");
-
-enum pack_item_kind {
-    PACK_SOURCE = 1,
-    PACK_OPTIONS = 2, /* One entry: these options with the latest source. */
-    PACK_END = 3,
+/* Magic, version, the index's size as stored and decompressed, and the checksum of it as stored. */
+enum {
+    PACK_MAGIC_BYTES = sizeof PACK_MAGIC - 1,
+    PACK_HEADER_BYTES = PACK_MAGIC_BYTES + 4 + 4 + 4 + 8
 };
 
-/* Its bytes follow. */
-struct pack_item {
-    uint32_t kind;
-    uint32_t size_bytes;
-    uint64_t checksum;
-};
-_Static_assert(sizeof(struct pack_item) == 16, "no padding");
+/* These bound what a reader allocates on a pack's word. */
+#define PACK_MAX_COUNT (1u << 20) /* Of names, of modules and of forms. */
+#define PACK_MAX_INDEX_BYTES (128u << 20)
+#define PACK_MAX_BLOCK_BYTES (4 * SHADERD_MAX_MODULE_BYTES)
 
-static inline struct pack_item pack_item_make(uint32_t kind, const void *data, uint32_t size_bytes)
-{
-    return (struct pack_item){htole32(kind), htole32(size_bytes),
-                              htole64(hash_bytes(data, size_bytes).low + kind)};
-}
+/* XXH3-64. */
+uint64_t pack_checksum(const void *data, size_t size_bytes, uint64_t seed);
 
 #endif

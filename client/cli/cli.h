@@ -5,6 +5,7 @@
 #include <argp.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "client/cli/files.h"
 #include "shaderd.h"
@@ -16,6 +17,9 @@ enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NO_DAEMON 
 
 /* Each parses its own arguments, of which the first is its name, and returns the exit status. */
 int command_compile(int argc, char **argv, shaderd_config *config);
+int command_pack(int argc, char **argv, shaderd_config *config);
+int command_list(int argc, char **argv, shaderd_config *config);
+int command_unpack(int argc, char **argv, shaderd_config *config);
 int command_show(int argc, char **argv, shaderd_config *config);
 int command_stats(int argc, char **argv, shaderd_config *config);
 int command_clear(int argc, char **argv, shaderd_config *config);
@@ -23,6 +27,9 @@ int command_stop(int argc, char **argv, shaderd_config *config);
 int command_export(int argc, char **argv, shaderd_config *config);
 int command_import(int argc, char **argv, shaderd_config *config);
 int command_run(int argc, char **argv, shaderd_config *config);
+
+/* Prints a pack's names, and returns the exit status. */
+int list_pack(const char *path, bool json);
 
 /* ---- command.c ---- */
 
@@ -58,6 +65,10 @@ void progress_erase(void);
 
 void *checked(void *allocation) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) PRINTF_LIKE(1);
+
+/* A stream whose text is in *text once it is closed. */
+FILE *open_text(struct contents *text);
+void close_text(FILE *stream);
 
 /* Makes room for one more item in an array that only this function has sized. */
 void *grow(void *items, size_t count, size_t item_size);

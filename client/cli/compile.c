@@ -1,36 +1,56 @@
-/* The command line of `shaderctl compile`. */
-#include "client/cli/compile.h"
-
+/* The command lines of `shaderctl compile` and `shaderctl pack`. */
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cli/request_arguments.h"
+#include "client/cli/c_array.h"
+#include "client/cli/plan.h"
 
-enum { OPTION_VARIANTS = 0x200, OPTION_OUT_DIR, OPTION_PREFETCH };
+enum {
+    OPTION_VARIANTS = 0x200,
+    OPTION_OUT_DIR,
+    OPTION_HEADER,
+    OPTION_RELATIVE_TO,
+    OPTION_DEPFILE,
+    OPTION_PREFETCH
+};
 
-static const struct argp_option options[] = {
+static const struct argp_option shared_options[] = {
     {"variants", OPTION_VARIANTS, "FILE", 0, "Make a variant for each line of ID=VALUE pairs", 2},
+    {"prefetch", OPTION_PREFETCH, NULL, 0, "Let other clients' urgent requests go first", 2},
     {NULL, 0, NULL, 0, "Where it goes:", 3},
-    {"output", 'o', "FILE", 0, "Write the one result to FILE, or - for standard output", 0},
-    {"out-dir", OPTION_OUT_DIR, "DIR", 0, "Write each result below DIR, named as its input", 0},
+    {"relative-to", OPTION_RELATIVE_TO, "DIR", 0, "Name each input by its path below DIR", 0},
+    {"depfile", OPTION_DEPFILE, "FILE", 0,
+     "Write a rule for make or Ninja that lists what was read", 0},
     {"quiet", 'q', NULL, 0, "Report nothing but failures", 0},
-    {"prefetch", OPTION_PREFETCH, NULL, 0, "Let other clients' urgent requests go first", 1},
+    {0},
+};
+
+static const struct argp_option compile_options[] = {
+    {"output", 'o', "FILE", 0, "Write the one result to FILE, or - for standard output", 3},
+    {"out-dir", OPTION_OUT_DIR, "DIR", 0, "Write each result below DIR, named as its input", 3},
+    {"header", OPTION_HEADER, "NAME", 0, "Write each result as a C array called NAME", 3},
+    {0},
+};
+
+static const struct argp_option pack_options[] = {
+    {"output", 'o', "PACK", 0, "The pack to write", 3},
     {0},
 };
 
 struct arguments {
     shaderd_config *config;
     struct plan plan;
-    struct request_arguments request;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
     struct plan *plan = &arguments->plan;
+    struct destination *destination = &plan->destination;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &arguments->request;
+        state->child_inputs[0] = &plan->common;
         state->child_inputs[1] = &plan->sources;
         state->child_inputs[2] = arguments->config;
         break;
@@ -38,20 +58,31 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         plan->variants_path = nonempty(argument, "--variants");
         break;
     case 'o':
-        plan->output_path = nonempty(argument, "-o");
+        destination->output_path = nonempty(argument, "-o");
         break;
     case OPTION_OUT_DIR:
-        plan->out_dir = nonempty(argument, "--out-dir");
+        destination->out_dir = nonempty(argument, "--out-dir");
+        break;
+    case OPTION_HEADER:
+        if (!is_c_identifier(argument))
+            usage_error("--header takes the array's name in C, which \"%s\" cannot be", argument);
+        destination->array_name = argument;
+        break;
+    case OPTION_RELATIVE_TO:
+        plan->inputs.base = nonempty(argument, "--relative-to");
+        break;
+    case OPTION_DEPFILE:
+        destination->depfile.path = nonempty(argument, "--depfile");
         break;
     case 'q':
         plan->quiet = true;
         break;
     case OPTION_PREFETCH:
-        arguments->request.request.priority = SHADERD_PRIORITY_PREFETCH;
+        plan->common.request.priority = SHADERD_PRIORITY_PREFETCH;
         break;
     case ARGP_KEY_ARG: /* argp passes these after every option. */
         plan->inputs.takes_sources = plan->sources.from_folders;
-        input_list_add(&plan->inputs, argument, plan->out_dir);
+        input_list_add(&plan->inputs, argument, destination->out_dir);
         break;
     case ARGP_KEY_NO_ARGS:
         argp_error(state, "name a file, a folder, or - for standard input");
@@ -62,34 +93,68 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static const struct argp own_parser = {
-    .options = options,
-    .parser = parse_option,
-    .args_doc = "INPUT...",
-    .doc = "Compile SPIR-V or GLSL. An INPUT is a file, a folder, or - for standard input.\v"
-           "Without -o or --out-dir, text goes to standard output, and so does a single binary "
-           "result unless that is a terminal. Other results only fill the cache.",
-};
+static void parse_plan(struct arguments *arguments, const struct argp_option *own_options,
+                       size_t own_bytes, const char *doc, int argc, char **argv)
+{
+    struct argp_option options[COUNT_OF(shared_options) + COUNT_OF(compile_options)];
+    memcpy(mempcpy(options, shared_options, sizeof shared_options - sizeof *options), own_options,
+           own_bytes);
+    const struct argp_child children[] = {
+        {.argp = &request_parser}, {.argp = &source_parser}, connection_options[0], {0}};
+    const struct argp parser = {options, parse_option, "INPUT...", doc, children, NULL, NULL};
+
+    struct plan *plan = &arguments->plan;
+    plan->common.takes_several_emits = true;
+    if (argp_parse(&parser, argc, argv, 0, NULL, arguments) != 0)
+        exit(EXIT_USAGE);
+    if (plan->common.emit_count == 0)
+        plan->common.emits[plan->common.emit_count++] = plan->common.request.emit;
+    if (plan->variants_path) {
+        variant_list_read(&plan->variants, plan->variants_path, &plan->common.specs);
+        depfile_add_prerequisite(&plan->destination.depfile, plan->variants_path);
+    }
+}
+
+static int run_and_finish(struct plan *plan, shaderd_config *config)
+{
+    int status = plan_run(plan, config);
+    destination_finish(&plan->destination);
+    variant_list_finish(&plan->variants);
+    input_list_finish(&plan->inputs);
+    source_arguments_finish(&plan->sources);
+    spec_list_finish(&plan->common.specs);
+    return status;
+}
 
 static void choose_destination(struct plan *plan)
 {
-    bool several = plan->inputs.count > 1 || plan->variants.count > 1;
-    plan->extension = emit_extension(plan->request.emit);
-    if (plan->out_dir && plan->output_path)
+    struct destination *destination = &plan->destination;
+    bool several =
+        plan->inputs.count > 1 || plan->variants.count > 1 || plan->common.emit_count > 1;
+    bool is_file = destination->output_path && strcmp(destination->output_path, "-") != 0;
+    if (destination->out_dir && destination->output_path)
         usage_error("give either -o or --out-dir");
-    if (plan->output_path && several)
+    if (plan->common.emit_count > 1 && !destination->out_dir)
+        usage_error("--emit is given more than once; give --out-dir for several outputs");
+    if (destination->output_path && several)
         usage_error("-o takes one result; give --out-dir for several");
-    if (plan->out_dir)
+    if (destination->depfile.path && !destination->out_dir && !is_file)
+        usage_error("--depfile needs files to name: give -o FILE or --out-dir");
+    destination->names_each_array =
+        several || (!destination->output_path && (plan->inputs.has_folder || plan->variants.count));
+    if (destination->out_dir)
         input_list_reject_clashes(&plan->inputs);
-    if (plan->out_dir || plan->output_path)
+    if (destination->out_dir || destination->output_path)
         return;
 
-    if (emit_is_text(plan->request.emit))
-        plan->output_path = "-";
+    if (destination->array_name && several)
+        usage_error("--header writes a file for each result; give --out-dir for several");
+    else if (destination->array_name || emit_is_text(plan->common.emits[0]))
+        destination->output_path = "-";
     else if (several || plan->inputs.has_folder)
         return;
     else if (!isatty(STDOUT_FILENO))
-        plan->output_path = "-";
+        destination->output_path = "-";
     else if (!plan->quiet)
         report("the result is binary, so it is only cached; give -o FILE, or --emit text");
 }
@@ -97,23 +162,36 @@ static void choose_destination(struct plan *plan)
 int command_compile(int argc, char **argv, shaderd_config *config)
 {
     struct arguments arguments = {.config = config};
+    parse_plan(&arguments, compile_options, sizeof compile_options,
+               "Compile SPIR-V or GLSL. An INPUT is a file, a folder, or - for standard input.\v"
+               "Without -o or --out-dir, text goes to standard output, and so does a single binary "
+               "result unless that is a terminal. Other results only fill the cache.",
+               argc, argv);
+    choose_destination(&arguments.plan);
+    return run_and_finish(&arguments.plan, config);
+}
+
+int command_pack(int argc, char **argv, shaderd_config *config)
+{
+    struct arguments arguments = {.config = config, .plan.common.request.emit = SHADERD_EMIT_SPIRV};
     struct plan *plan = &arguments.plan;
-    const struct argp_child children[] = {
-        {.argp = &request_parser}, {.argp = &source_parser}, connection_options[0], {0}};
-    struct argp parser = own_parser;
-    parser.children = children;
-    if (argp_parse(&parser, argc, argv, 0, NULL, &arguments) != 0)
-        return EXIT_USAGE;
-    plan->request = arguments.request.request;
-    if (plan->variants_path)
-        variant_list_read(&plan->variants, plan->variants_path, &arguments.request.specs);
-    choose_destination(plan);
-
-    int status = plan_run(plan, config);
-
-    variant_list_finish(&plan->variants);
-    input_list_finish(&plan->inputs);
-    source_arguments_finish(&plan->sources);
-    spec_list_finish(&arguments.request.specs);
-    return status;
+    parse_plan(&arguments, pack_options, sizeof pack_options,
+               "Put shaders into one small file, from which a game reads them by name.\v"
+               "The pack holds what `compile --out-dir` would write, but --emit is spirv by "
+               "default, and SPIR-V that no option changes is stored byte for byte. If an input "
+               "fails, no pack is written.",
+               argc, argv);
+    if (!plan->destination.output_path)
+        usage_error("give -o PACK, the file to write");
+    shaderd_emit *emits = plan->common.emits;
+    for (size_t i = 1; i < plan->common.emit_count; i++) {
+        if (emits[i] ==
+            SHADERD_EMIT_SPIRV) { /* Only an input's first output can be a copy of it. */
+            emits[i] = emits[0];
+            emits[0] = SHADERD_EMIT_SPIRV;
+        }
+    }
+    input_list_reject_clashes(&plan->inputs);
+    plan->destination.pack = checked(pack_writer_create());
+    return run_and_finish(plan, config);
 }

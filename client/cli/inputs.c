@@ -23,6 +23,12 @@ static bool has_spirv_name(const char *name)
     return has_extension(name, ".spv") || has_extension(name, ".spirv");
 }
 
+bool starts_as_spirv(const void *bytes, size_t size_bytes)
+{
+    return size_bytes >= 4 &&
+           (memcmp(bytes, "\x03\x02\x23\x07", 4) == 0 || memcmp(bytes, "\x07\x23\x02\x03", 4) == 0);
+}
+
 static bool has_spirv_magic(const char *path)
 {
     char magic[4] = {0};
@@ -31,8 +37,7 @@ static bool has_spirv_magic(const char *path)
         return false;
     bool whole = read(descriptor, magic, sizeof magic) == sizeof magic;
     close(descriptor);
-    return whole && (memcmp(magic, "\x03\x02\x23\x07", sizeof magic) == 0 ||
-                     memcmp(magic, "\x07\x23\x02\x03", sizeof magic) == 0);
+    return whole && starts_as_spirv(magic, sizeof magic);
 }
 
 /* Other extensions stay, since they are often all that tells sky.vert from sky.frag. */
@@ -44,15 +49,43 @@ static char *stem_of(const char *name)
     return stem;
 }
 
+/* The part of `path` after the folder `base`, or NULL if it does not lead through that folder. */
+static char *path_below(const char *base, const char *path)
+{
+    char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *whole = format_string("%s/%s", folder ? folder : "", path), *rest = whole;
+    char *walked = checked(calloc(strlen(whole) + 2, 1)), *below = NULL, *end = walked;
+    for (char *part; (part = strsep(&rest, "/"));) {
+        if (!*part || strcmp(part, ".") == 0)
+            continue;
+        end = stpcpy(end, "/");
+        if (same_file(walked, base))
+            below = end;
+        if (strcmp(part, "..") == 0)
+            below = NULL;
+        end = stpcpy(end, part);
+    }
+    below = below ? checked(strdup(below)) : NULL;
+    free(walked);
+    free(whole);
+    free(folder);
+    return below;
+}
+
 static void add(struct input_list *list, const char *path, const char *name, const char *problem)
 {
+    char *below = NULL;
+    if (list->base && !problem && strcmp(path, "-") != 0 &&
+        !(name = below = path_below(list->base, path)))
+        problem = "it is not below the folder of --relative-to";
     protect_input(path);
     list->items = grow(list->items, list->count, sizeof *list->items);
     list->items[list->count++] = (struct input){
         .path = checked(strdup(path)),
-        .stem = stem_of(name),
+        .stem = stem_of(name ? name : ""),
         .problem = problem ? checked(strdup(problem)) : NULL,
     };
+    free(below);
 }
 
 static int compare_entries(const FTSENT **left, const FTSENT **right)

@@ -15,6 +15,7 @@ struct input_list {
     struct input *items;
     size_t count;
     bool has_folder;
+    const char *base;   /* If set, names are paths below it. Set it before adding. */
     bool takes_sources; /* GLSL in folders counts too. Set it before adding. */
 };
 
@@ -25,5 +26,8 @@ void input_list_add(struct input_list *list, const char *path, const char *out_d
 void input_list_reject_clashes(struct input_list *list);
 
 void input_list_finish(struct input_list *list);
+
+/* In either byte order. */
+bool starts_as_spirv(const void *bytes, size_t size_bytes);
 
 #endif

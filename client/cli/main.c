@@ -9,6 +9,9 @@
 /* Name, arguments, job. */
 #define COMMAND_LIST(X)                                                                            \
     X(compile, "INPUT...  ", "compile SPIR-V files and folders")                                   \
+    X(pack, "INPUT...     ", "put shaders into one small file for a game")                         \
+    X(unpack, "PACK       ", "write a pack's shaders to files")                                    \
+    X(list, "PACK         ", "show what a pack holds")                                             \
     X(show, "FILE.ir      ", "print serialized IR as text")                                        \
     X(stats, "            ", "show the daemon's hit rate, cache size and timings")                 \
     X(clear, "            ", "empty the cache")                                                    \

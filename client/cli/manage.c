@@ -1,4 +1,4 @@
-/* The commands that are one call to the library: clear, stop, export and import. */
+/* The commands that are one call to the library: clear, stop and export. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -28,12 +28,6 @@ int command_stop(int argc, char **argv, shaderd_config *config)
                        config);
     shaderd_client *client = open_client(config);
     return close_client(client, shaderd_daemon_stop(client));
-}
-
-static const char *parse_pack_path(int argc, char **argv, const char *doc, shaderd_config *config)
-{
-    const struct argp parser = {.args_doc = "PACK", .doc = doc, .children = connection_options};
-    return parse_one_argument(&parser, argc, argv, config);
 }
 
 struct export_arguments {
@@ -80,17 +74,4 @@ int command_export(int argc, char **argv, shaderd_config *config)
     if (status == EXIT_OK)
         fprintf(stderr, "%" PRIu64 " exported\n", summary.entries);
     return status;
-}
-
-int command_import(int argc, char **argv, shaderd_config *config)
-{
-    const char *path =
-        parse_pack_path(argc, argv, "Compile what a pack holds into the cache.", config);
-    shaderd_client *client = open_client(config);
-    shaderd_pack_summary summary;
-    int status = close_client(client, shaderd_pack_import(client, path, 0, &summary));
-    if (status != EXIT_OK)
-        return status;
-    return report_counts(summary.entries - summary.cached - summary.failed, summary.cached,
-                         summary.failed);
 }

@@ -24,6 +24,18 @@ char *format_string(const char *format, ...)
     return checked(length < 0 ? NULL : text);
 }
 
+FILE *open_text(struct contents *text)
+{
+    return checked(open_memstream(&text->bytes, &text->size_bytes));
+}
+
+void close_text(FILE *stream)
+{
+    bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed)
+        checked(NULL);
+}
+
 void *grow(void *items, size_t count, size_t item_size)
 {
     bool full = (count & (count - 1)) == 0; /* The capacity is the next power of two. */

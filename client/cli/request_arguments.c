@@ -67,13 +67,24 @@ static void parse_entry(shaderd_request *request, char *text)
     request->entry_name = text;
 }
 
+static void add_emit(struct request_arguments *arguments, shaderd_emit emit)
+{
+    for (size_t i = 0; i < arguments->emit_count; i++) {
+        if (arguments->emits[i] == emit)
+            return;
+    }
+    if (arguments->emit_count && !arguments->takes_several_emits)
+        usage_error("--emit is given more than once, and this command makes one kind of output");
+    arguments->request.emit = arguments->emits[arguments->emit_count++] = emit;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct request_arguments *arguments = state->input;
     shaderd_request *request = &arguments->request;
     switch (key) {
     case OPTION_EMIT:
-        request->emit = parse_emit(argument);
+        add_emit(arguments, parse_emit(argument));
         break;
     case OPTION_ENTRY:
         parse_entry(request, argument);

@@ -7,9 +7,17 @@
 
 #include "client/cli/specs.h"
 
+#define COUNT_EMIT(id, number, word, extension, is_text, what) +1
+enum { EMIT_COUNT = 0 SHADERD_EMIT_LIST(COUNT_EMIT) };
+
 struct request_arguments {
     shaderd_request request; /* With no code yet. Points into `specs` and argv. */
     struct spec_list specs;  /* End it with spec_list_finish(). */
+
+    /* Set it to allow --emit to be repeated. The request then has the last. */
+    bool takes_several_emits;
+    shaderd_emit emits[EMIT_COUNT];
+    size_t emit_count;
 };
 
 /* A child parser, whose input is a zeroed struct request_arguments. */

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/sysinfo.h>
 
-#include "client/cli/compile.h"
+#include "client/cli/plan.h"
+#include "client/cli/spec_filter.h"
 #include "compiler/api/module.h"
 
 enum { WINDOW_ITEMS = 512, WINDOW_BYTES = 32 << 20, BURST_ITEMS = 32, POLL_MS = 100 };
@@ -15,10 +16,10 @@ enum { WINDOW_ITEMS = 512, WINDOW_BYTES = 32 << 20, BURST_ITEMS = 32, POLL_MS = 
 /* Once every processor has enough items, reading past this would only touch fresh memory. */
 enum { AMPLE_BYTES = 1 << 20, AMPLE_ITEMS_PER_PROCESSOR = 8 };
 
-/* One variant of one input. */
 struct item {
-    const struct input *input;
-    const struct variant *variant; /* NULL without --variants. */
+    struct product product;
+    bool is_first_of_input;
+    bool is_copy; /* Its result is its input, which the daemon never sees. */
     struct contents code;
     size_t held_bytes;
     bool finished;
@@ -27,8 +28,9 @@ struct item {
 };
 
 struct queue {
-    const struct plan *plan;
+    struct plan *plan;
     shaderd_client *client;
+    struct spec_filter filter;
     shaderd_module *module; /* Of the input that is being started, if it needs one. */
 
     struct item *window; /* A ring. Item number n is at n % WINDOW_ITEMS. */
@@ -36,7 +38,7 @@ struct queue {
     size_t started, retired;
     size_t held_bytes, ample_items;
 
-    size_t compiled, cached, failed;
+    size_t compiled, cached, copied, failed;
     bool unreachable;
 };
 
@@ -51,19 +53,29 @@ static char *load_input(const struct input *input, struct contents *code)
     return error ? format_string("%s", file_error_text(error)) : NULL;
 }
 
-/* Reads the input, and opens it as a module if it is GLSL or has variants. */
+/* Whether a pack gets its inputs' SPIR-V byte for byte, as the first of their outputs. */
+static bool copies_spirv(const struct plan *plan)
+{
+    const shaderd_request *request = &plan->common.request;
+    return plan->destination.pack && plan->common.emits[0] == SHADERD_EMIT_SPIRV &&
+           !request->flags && !request->entry_name && !request->spec_text_count &&
+           !plan->variants.count;
+}
+
+/* Reads the input, and opens it as a module if it is GLSL or has several items. */
 static char *open_input(struct queue *queue, struct item *item)
 {
     shaderd_module_close(queue->module);
     queue->module = NULL;
     const struct source_arguments *sources = &queue->plan->sources;
-    char *problem = load_input(item->input, &item->code);
+    const char *path = item->product.input->path;
+    char *problem = load_input(item->product.input, &item->code);
     if (problem)
         return problem;
     item->held_bytes = item->code.size_bytes;
-    if (is_glsl(sources, item->input->path, &item->code))
-        problem = open_glsl(queue->client, sources, item->input->path, &item->code, &queue->module);
-    else if (item->variant &&
+    if (is_glsl(sources, path, &item->code))
+        problem = open_glsl(queue->client, sources, path, &item->code, &queue->module);
+    else if (queue->items_per_input > 1 &&
              shaderd_module_open(queue->client, item->code.bytes, item->code.size_bytes,
                                  &queue->module) != SHADERD_OK)
         problem = format_string("%s", shaderd_last_error());
@@ -72,42 +84,58 @@ static char *open_input(struct queue *queue, struct item *item)
     return problem;
 }
 
-static bool is_first_of_input(const struct plan *plan, const struct item *item)
-{
-    return !item->variant || item->variant == plan->variants.items;
-}
-
-/* Returns whether there is anything to ask the daemon. */
+/* Returns whether the input could be read. */
 static bool make_request(struct queue *queue, struct item *item, shaderd_request *request)
 {
-    *request = queue->plan->request;
+    const struct product *product = &item->product;
+    *request = queue->plan->common.request;
+    request->emit = product->emit;
     request->user_data = item;
-    if (is_first_of_input(queue->plan, item))
+    if (item->is_first_of_input)
         item->problem = open_input(queue, item);
-    if (item->variant) {
-        request->spec_texts = item->variant->specs.items;
-        request->spec_text_count = item->variant->specs.count;
+    if (product->variant) {
+        request->spec_texts = product->variant->specs.items;
+        request->spec_text_count = product->variant->specs.count;
     }
-    if ((request->module = queue->module) || item->variant)
+    spec_filter_apply(&queue->filter, (size_t)(product->input - queue->plan->inputs.items),
+                      request);
+    if ((request->module = queue->module) || queue->items_per_input > 1)
         return queue->module != NULL;
     request->code = item->code.bytes;
     request->size_bytes = item->code.size_bytes;
     return !item->problem;
 }
 
-static void start_item(struct queue *queue)
+static void copy_input(struct item *item)
+{
+    item->is_copy = true;
+    item->result = (shaderd_result){.data = item->code.bytes, .size_bytes = item->code.size_bytes};
+}
+
+/* Outputs count fastest, then variants, then inputs. */
+static struct product product_number(const struct queue *queue, size_t number)
 {
     const struct plan *plan = queue->plan;
+    size_t emit_count = plan->common.emit_count,
+           variant = number % queue->items_per_input / emit_count;
+    return (struct product){&plan->inputs.items[number / queue->items_per_input],
+                            plan->variants.count ? &plan->variants.items[variant] : NULL,
+                            plan->common.emits[number % emit_count]};
+}
+
+static void start_item(struct queue *queue)
+{
     size_t number = queue->started++;
     struct item *item = &queue->window[number % WINDOW_ITEMS];
-    *item = (struct item){.input = &plan->inputs.items[number / queue->items_per_input]};
-    if (plan->variants.count)
-        item->variant = &plan->variants.items[number % queue->items_per_input];
+    *item = (struct item){.product = product_number(queue, number),
+                          .is_first_of_input = number % queue->items_per_input == 0};
 
     shaderd_request request;
     item->finished = true;
     if (!make_request(queue, item, &request))
         item->result.status = SHADERD_IO_ERROR;
+    else if (copies_spirv(queue->plan) && starts_as_spirv(item->code.bytes, item->code.size_bytes))
+        copy_input(item);
     else if (queue->total == 1)
         shaderd_compile(queue->client, &request, &item->result);
     else if ((item->result.status = shaderd_submit(queue->client, &request, NULL)) == SHADERD_OK)
@@ -137,50 +165,33 @@ static void collect_results(struct queue *queue)
     }
 }
 
-static bool deliver(const struct plan *plan, const struct item *item)
-{
-    const shaderd_result *result = &item->result;
-    if (!plan->out_dir)
-        return !plan->output_path ||
-               write_output(item->input->path, plan->output_path, FOLDER_MUST_EXIST, result->data,
-                            result->size_bytes);
-
-    char number[24] = "";
-    if (item->variant)
-        snprintf(number, sizeof number, ".%td", item->variant - plan->variants.items + 1);
-    char *path =
-        format_string("%s/%s%s.%s", plan->out_dir, item->input->stem, number, plan->extension);
-    bool written =
-        write_output(item->input->path, path, MAKE_FOLDERS, result->data, result->size_bytes);
-    free(path);
-    return written;
-}
-
 static void report_failure(const struct plan *plan, const struct item *item)
 {
     const char *message = item->problem ? item->problem : item->result.message;
     if (!message || item->result.status == SHADERD_INVALID_SOURCE)
         return; /* The input's first variant, or its log, said why. */
+    const struct product *product = &item->product;
     if (item->result.status == SHADERD_UNAVAILABLE)
         report("%s", message);
-    else if (item->variant && !item->problem)
-        report("%s with %s:%zu: %s", item->input->path, plan->variants_path, item->variant->line,
-               message);
+    else if (product->variant && !item->problem)
+        report("%s with %s:%zu: %s", product->input->path, plan->variants_path,
+               product->variant->line, message);
     else
-        report("%s: %s", item->input->path, message);
+        report("%s: %s", product->input->path, message);
 }
 
 static void count_outcome(struct queue *queue, const struct item *item)
 {
-    if (is_first_of_input(queue->plan, item) &&
-        (!queue->plan->quiet || item->result.status != SHADERD_OK))
+    if (item->is_first_of_input && (!queue->plan->quiet || item->result.status != SHADERD_OK))
         report_log(&item->result);
     if (item->result.status != SHADERD_OK) {
         report_failure(queue->plan, item);
         queue->unreachable = item->result.status == SHADERD_UNAVAILABLE;
         queue->failed++;
-    } else if (!deliver(queue->plan, item)) {
+    } else if (!destination_deliver(&queue->plan->destination, &item->product, &item->result)) {
         queue->failed++;
+    } else if (item->is_copy) {
+        queue->copied++;
     } else if (item->result.origin == SHADERD_ORIGIN_COMPILED) {
         queue->compiled++;
     } else {
@@ -212,32 +223,54 @@ static void advance(struct queue *queue)
     }
 }
 
-int plan_run(const struct plan *plan, shaderd_config *config)
+static void run_queue(struct queue *queue)
 {
-    struct queue queue = {.plan = plan};
-    queue.items_per_input = plan->variants.count ? plan->variants.count : 1;
-    queue.total = plan->inputs.count * queue.items_per_input;
-    queue.client = open_client(config);
-    /* Connecting first maps the cache, which for a single item costs more than it saves. */
-    shaderd_status status = queue.total > 1 ? shaderd_client_connect(queue.client) : SHADERD_OK;
-    if (status != SHADERD_OK && config->flags == SHADERD_NO_AUTOSTART)
-        return close_client(queue.client, status);
-
-    if (queue.total > 1) {
-        queue.ample_items = AMPLE_ITEMS_PER_PROCESSOR * (size_t)get_nprocs();
+    if (queue->total > 1) {
+        queue->ample_items = AMPLE_ITEMS_PER_PROCESSOR * (size_t)get_nprocs();
         /* So that each file reuses the pages of those before it. */
         mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES);
         mallopt(M_TRIM_THRESHOLD, WINDOW_BYTES);
     }
-    size_t window_items = queue.total < WINDOW_ITEMS ? queue.total : WINDOW_ITEMS;
-    queue.window = checked(calloc(window_items, sizeof *queue.window));
-    while (queue.retired < queue.total && !queue.unreachable) {
-        if (queue.total > 1 && !plan->quiet)
-            progress_show(queue.retired, queue.total);
-        advance(&queue);
+    size_t window_items = queue->total < WINDOW_ITEMS ? queue->total : WINDOW_ITEMS;
+    queue->window = checked(calloc(window_items, sizeof *queue->window));
+    while (queue->retired < queue->total && !queue->unreachable) {
+        if (queue->total > 1 && !queue->plan->quiet)
+            progress_show(queue->retired, queue->total);
+        advance(queue);
     }
     progress_erase();
-    if (!queue.unreachable)
+}
+
+static int conclude(const struct queue *queue)
+{
+    struct destination *destination = &queue->plan->destination;
+    bool quiet = queue->plan->quiet;
+    if (queue->unreachable)
+        return EXIT_NO_DAEMON;
+    if (queue->failed || (!quiet && queue->copied < queue->total))
+        report_counts(queue->compiled, queue->cached, queue->failed);
+    if (queue->failed && destination->pack)
+        report("%s was not written", destination->output_path);
+    return !queue->failed && destination_commit(destination, quiet) ? EXIT_OK : EXIT_FAILED;
+}
+
+int plan_run(struct plan *plan, shaderd_config *config)
+{
+    struct queue queue = {.plan = plan};
+    queue.items_per_input =
+        (plan->variants.count ? plan->variants.count : 1) * plan->common.emit_count;
+    queue.total = plan->inputs.count * queue.items_per_input;
+    queue.client = open_client(config);
+    /* Connecting first maps the cache, which for a single item costs more than it saves. */
+    bool connects = queue.total > 1 && !copies_spirv(plan);
+    shaderd_status status = connects ? shaderd_client_connect(queue.client) : SHADERD_OK;
+    if (status != SHADERD_OK && config->flags == SHADERD_NO_AUTOSTART)
+        return close_client(queue.client, status);
+
+    bool names_exist = spec_filter_init(&queue.filter, plan, queue.client);
+    if (names_exist)
+        run_queue(&queue);
+    if (!queue.unreachable && queue.copied < queue.total)
         report_missing_daemon(queue.client, config);
 
     shaderd_module_close(queue.module);
@@ -245,10 +278,6 @@ int plan_run(const struct plan *plan, shaderd_config *config)
     while (queue.retired < queue.started)
         retire_item(&queue);
     free(queue.window);
-
-    if (queue.unreachable)
-        return EXIT_NO_DAEMON;
-    if (plan->quiet && !queue.failed)
-        return EXIT_OK;
-    return report_counts(queue.compiled, queue.cached, queue.failed);
+    spec_filter_finish(&queue.filter);
+    return names_exist ? conclude(&queue) : EXIT_FAILED;
 }

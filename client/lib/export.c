@@ -49,7 +49,7 @@ static shaderd_status export_pack(shaderd_client *client, const char *path, int 
         munmap(bytes, size_bytes);
     close(pack.descriptor);
     if (error)
-        return error_set(SHADERD_IO_ERROR, "cannot write the pack: %s", strerrordesc_np(error));
+        return error_set(SHADERD_IO_ERROR, "cannot write the pack: %s", strerror(error));
     if (summary)
         summary->entries = pack.entries;
     return SHADERD_OK;

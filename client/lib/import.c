@@ -1,5 +1,7 @@
 /* Imports a pack by asking for each of its entries, as prefetches, a batch at a time. The daemon
  * sees ordinary requests, so a pack can do nothing that a client could not. */
+#include "client/lib/import.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,18 +9,21 @@
 #include <unistd.h>
 
 #include "cache/pack.h"
+#include "cache/pack/format.h"
+#include "cache/pack/writer/buffer.h"
 #include "client/lib/input.h"
 #include "client/lib/module.h"
 #include "client/lib/result.h"
 #include "client/lib/wait.h"
+#include "shaderd/ir_format.h"
 
 #define BATCH_ENTRIES 256
 #define BATCH_BYTES (16u << 20) /* Of sources and options. */
+#define READ_BYTES (64u << 10)
 
 struct import {
     shaderd_client *client;
-    uint32_t timeout_ms;
-    shaderd_module *module; /* The latest source; NULL if it is past what a request may be. */
+    shaderd_request request; /* Its module is the latest source, unless that is past the limit. */
     shaderd_pack_summary summary;
     shaderd_status status;
 
@@ -59,17 +64,11 @@ static void finish_batch(struct import *import)
     import->size_bytes = 0;
 }
 
-static bool start_call(struct import *import, const struct pack_entry *entry)
+static bool start_call(struct import *import, const struct input *input)
 {
     shaderd_client *client = import->client;
-    shaderd_request request = {.module = import->module, .priority = SHADERD_PRIORITY_PREFETCH};
-    struct input input = {.request = &request,
-                          .query = {.source = import->module->code,
-                                    .source_bytes = entry->source_bytes,
-                                    .options = entry->options,
-                                    .options_bytes = entry->options_bytes}};
     struct call *call =
-        input_to_call(&input, client_deadline(client, monotonic_ns(), import->timeout_ms));
+        input_to_call(input, client_deadline(client, monotonic_ns(), import->request.timeout_ms));
     if (!call)
         return false;
     call->discards_data = true;
@@ -81,24 +80,103 @@ static bool start_call(struct import *import, const struct pack_entry *entry)
     return started;
 }
 
+static void add_request(struct import *import, const struct input *input)
+{
+    if (!start_call(import, input)) {
+        note_failure(import, SHADERD_OUT_OF_MEMORY, NULL);
+        return;
+    }
+    import->size_bytes += input->query.source_bytes + input->query.options_bytes;
+    if (++import->count == BATCH_ENTRIES || import->size_bytes >= BATCH_BYTES)
+        finish_batch(import);
+}
+
+static void add_recorded_request(struct import *import, const struct pack_entry *entry)
+{
+    add_request(import, &(struct input){.request = &import->request,
+                                        .query = {.source = import->request.module->code,
+                                                  .source_bytes = entry->source_bytes,
+                                                  .options = entry->options,
+                                                  .options_bytes = entry->options_bytes}});
+}
+
+static void add_callers_request(struct import *import)
+{
+    struct input input;
+    shaderd_status status = input_init(&input, import->client, &import->request);
+    if (status == SHADERD_OK)
+        add_request(import, &input);
+    else
+        note_failure(import, status, input.complaint);
+    input_finish(&input);
+}
+
+/* A pack may also hold reflection and text. */
+static bool is_shader(const struct pack_entry *entry)
+{
+    uint32_t magic = 0;
+    if (entry->source_bytes >= sizeof magic)
+        memcpy(&magic, entry->source, sizeof magic);
+    return magic == SPIRV_MAGIC || magic == __builtin_bswap32(SPIRV_MAGIC) ||
+           magic == SHADERD_IR_MAGIC;
+}
+
 static void add_entry(struct import *import, const struct pack_entry *entry)
 {
-    import->summary.entries++;
+    shaderd_module **module = &import->request.module;
     if (entry->new_source) {
-        shaderd_module_close(import->module);
-        if (shaderd_module_open(import->client, entry->source, entry->source_bytes,
-                                &import->module) == SHADERD_OUT_OF_MEMORY)
+        shaderd_module_close(*module);
+        if (shaderd_module_open(import->client, entry->source, entry->source_bytes, module) ==
+            SHADERD_OUT_OF_MEMORY)
             note_failure(import, SHADERD_OUT_OF_MEMORY, NULL);
     }
-    if (!import->module) {
+    if (entry->name && (entry->has_requests || !entry->new_source || !is_shader(entry)))
+        return;
+    import->summary.entries++;
+    if (!*module)
         import->summary.failed++;
-    } else if (!start_call(import, entry)) {
-        note_failure(import, SHADERD_OUT_OF_MEMORY, NULL);
-    } else {
-        import->size_bytes += entry->source_bytes + entry->options_bytes;
-        if (++import->count == BATCH_ENTRIES || import->size_bytes >= BATCH_BYTES)
-            finish_batch(import);
+    else if (entry->name)
+        add_callers_request(import);
+    else
+        add_recorded_request(import, entry);
+}
+
+shaderd_status import_pack(shaderd_client *client, const void *pack, size_t size_bytes,
+                           const shaderd_request *request, shaderd_pack_summary *summary)
+{
+    struct import import = {.client = client, .request = *request};
+    import.request.priority = SHADERD_PRIORITY_PREFETCH;
+    struct pack_reader *reader = pack_reader_create(pack, size_bytes);
+    if (!reader)
+        note_failure(&import, SHADERD_OUT_OF_MEMORY, NULL);
+    for (struct pack_entry entry; import.status == SHADERD_OK && pack_read(reader, &entry);)
+        add_entry(&import, &entry);
+    finish_batch(&import);
+    shaderd_module_close(import.request.module);
+    if (reader && pack_reader_error(reader))
+        note_failure(&import, SHADERD_INVALID_BLOB, pack_reader_error(reader));
+    pack_reader_free(reader);
+    if (summary)
+        *summary = import.summary;
+    return import.status;
+}
+
+/* Stops early in a file that is no pack, which may have no end. */
+static shaderd_status read_pack(int descriptor, struct buffer *pack)
+{
+    while (pack->size_bytes < READ_BYTES ||
+           memcmp(pack->bytes, PACK_MAGIC, PACK_MAGIC_BYTES) == 0) {
+        uint8_t *room = buffer_reserve(pack, READ_BYTES);
+        if (!room)
+            return error_set_phrase(SHADERD_OUT_OF_MEMORY);
+        ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, room, READ_BYTES));
+        if (got < 0)
+            return error_set(SHADERD_IO_ERROR, "cannot read the pack: %s", strerror(errno));
+        if (got == 0)
+            break;
+        pack->size_bytes += (size_t)got;
     }
+    return SHADERD_OK;
 }
 
 shaderd_status shaderd_pack_import_fd(shaderd_client *client, int descriptor, uint32_t timeout_ms,
@@ -108,21 +186,13 @@ shaderd_status shaderd_pack_import_fd(shaderd_client *client, int descriptor, ui
         *summary = (shaderd_pack_summary){0};
     if (!client)
         return error_set(SHADERD_INVALID_ARGUMENT, "the client is NULL");
-    struct pack_reader *reader = pack_reader_create(descriptor);
-    if (!reader)
-        return error_set_phrase(SHADERD_OUT_OF_MEMORY);
-
-    struct import import = {.client = client, .timeout_ms = timeout_ms};
-    for (struct pack_entry entry; import.status == SHADERD_OK && pack_read(reader, &entry);)
-        add_entry(&import, &entry);
-    finish_batch(&import);
-    shaderd_module_close(import.module);
-    if (pack_reader_error(reader))
-        note_failure(&import, SHADERD_INVALID_BLOB, pack_reader_error(reader));
-    pack_reader_free(reader);
-    if (summary)
-        *summary = import.summary;
-    return import.status;
+    struct buffer pack = {0};
+    shaderd_status status = read_pack(descriptor, &pack);
+    if (status == SHADERD_OK)
+        status = import_pack(client, pack.bytes, pack.size_bytes,
+                             &(shaderd_request){.timeout_ms = timeout_ms}, summary);
+    buffer_finish(&pack);
+    return status;
 }
 
 shaderd_status shaderd_pack_import(shaderd_client *client, const char *path, uint32_t timeout_ms,
@@ -135,7 +205,7 @@ shaderd_status shaderd_pack_import(shaderd_client *client, const char *path, uin
     /* Not blocking, so that a pipe with no writer is an error and not a wait without end. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return error_set(SHADERD_IO_ERROR, "cannot open the pack: %s", strerrordesc_np(errno));
+        return error_set(SHADERD_IO_ERROR, "cannot open the pack: %s", strerror(errno));
     shaderd_status status = shaderd_pack_import_fd(client, descriptor, timeout_ms, summary);
     close(descriptor);
     return status;

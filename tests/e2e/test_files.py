@@ -12,6 +12,8 @@ from tests.support.cache import numbered_modules
 WRITERS = {
     "compile -o": (["compile", "--emit", "spirv", "a/0.spv", "-o", "out/0.spv"], "out/0.spv"),
     "compile --out-dir": (["compile", "--emit", "spirv", "a", "--out-dir", "out"], "out/0.spv"),
+    "pack": (["pack", "-o", "out/pack", "a"], "out/pack"),
+    "unpack": (["unpack", "--out-dir", "out", "a/pack"], "out/0.spv"),
     "export": (["export", "--all", "out/pack"], "out/pack"),
 }
 each_writer = pytest.mark.parametrize("arguments, output", WRITERS.values(), ids=WRITERS)
@@ -19,11 +21,12 @@ each_writer = pytest.mark.parametrize("arguments, output", WRITERS.values(), ids
 
 @pytest.fixture
 def ctl(daemon, tmp_path, monkeypatch):
-    """Works in a folder that has two modules in a/, both in the cache, and an empty out/."""
+    """Works in a folder that has two modules in a/, both in the cache, a/pack and an out/."""
     monkeypatch.chdir(tmp_path)
     numbered_modules(tmp_path / "a", 2)
     os.mkdir("out")
     daemon.ctl("compile", "a")
+    daemon.ctl("pack", "-o", "a/pack", "a/0.spv")
     return daemon.ctl
 
 
@@ -122,7 +125,7 @@ def test_no_output_replaces_another_through_a_link(ctl, daemon, tmp_path):
 
 @pytest.mark.parametrize("command, status", [
     ("compile pipe", 1), ("compile --variants pipe a", 2), ("compile a/0.spv -o pipe", 1),
-    ("show pipe", 1),
+    ("show pipe", 1), ("import pipe", 1), ("list pipe", 1), ("pack -o x pipe", 1),
 ])
 def test_a_pipe_with_no_other_end_times_out(ctl, command, status):
     os.mkfifo("pipe")

@@ -1,0 +1,24 @@
+/* `shaderctl compile` and `pack`: compile.c makes a plan of the command line, window.c carries it
+ * out, and destination.c takes each result. */
+#ifndef CLIENT_CLI_PLAN_H
+#define CLIENT_CLI_PLAN_H
+
+#include "client/cli/cli.h"
+#include "client/cli/destination.h"
+#include "client/cli/request_arguments.h"
+#include "client/cli/sources.h"
+
+struct plan {
+    struct request_arguments common; /* Has at least one output. */
+    struct input_list inputs;
+    struct source_arguments sources;
+    struct variant_list variants; /* Empty without --variants. */
+    const char *variants_path;
+    struct destination destination;
+    bool quiet;
+};
+
+/* Makes each output of each variant of each input, and returns the exit status. */
+int plan_run(struct plan *plan, shaderd_config *config);
+
+#endif
