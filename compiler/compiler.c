@@ -7,6 +7,7 @@
 #include "compiler/ir/serialize.h"
 #include "compiler/ir/step.h"
 #include "compiler/job/run.h"
+#include "compiler/legalize/legalize.h"
 #include "compiler/link/bindings.h"
 #include "compiler/link/bundle.h"
 #include "compiler/link/pipeline.h"
@@ -74,10 +75,15 @@ void compiler_set_stop(struct compiler *compiler, const atomic_bool *stop)
     compiler->job.stop = stop;
 }
 
+static struct walk_policy policy_for(const struct options *options)
+{
+    return (struct walk_policy){.passes = options_optimize(options) ? ~options->disabled_passes : 0,
+                                .prefers_size = options->flags & SHADERD_OPTIMIZE_SIZE};
+}
+
 void steps_optimize(struct ir_module *module, const struct options *options)
 {
-    const struct walk_policy policy = {.passes = ~options->disabled_passes,
-                                       .prefers_size = options->flags & SHADERD_OPTIMIZE_SIZE};
+    const struct walk_policy policy = policy_for(options);
     opt_optimize(module, &policy);
 }
 
@@ -97,7 +103,7 @@ static void run_shared_steps(struct ir_module *module, const struct options *opt
         opt_select_entry(module, options->entry_name, options->entry_stage);
         ir_end_step(module, "entry");
     }
-    if (options_optimize(options) && has_variants &&
+    if (options_optimize(options) && has_variants && !(options->flags & LEGALIZE_FLAGS) &&
         module->inst_count >= MIN_INSTS_TO_OPTIMIZE_AHEAD) {
         steps_optimize(module, options);
         ir_compact(module);
@@ -185,7 +191,9 @@ static bool specialize_and_optimize(struct ir_module *module, const struct optio
         has_new_constants = opt_specialize(module, options);
         ir_end_step(module, "specialize");
     }
-    if (options_optimize(options) && (has_new_constants || !module->optimized))
+    if (options->flags & LEGALIZE_FLAGS)
+        legalize(module, policy_for(options), options->flags);
+    else if (options_optimize(options) && (has_new_constants || !module->optimized))
         steps_optimize(module, options);
     else if (!options_optimize(options) && options->flags & OPT_DROP_FLAGS && has_new_constants)
         remove_dead_branches(module);
@@ -200,7 +208,7 @@ void steps_refine(struct ir_module *module, const struct options *options)
 
 static void finish(struct ir_module *module, const struct options *options, bool has_new_constants)
 {
-    if (has_new_constants || options_optimize(options)) {
+    if (has_new_constants || module->optimized) {
         opt_keep_constants_valid(module, has_new_constants);
         ir_end_step(module, "stand-ins");
     }
@@ -255,6 +263,7 @@ static shaderd_status run(void (*steps)(void *), struct invocation call)
 {
     *call.out = (struct compile_output){.message = call.compiler->job.message};
     call.compiler->stage_number = 0;
+    call.compiler->job.awaits_legalization = call.options->flags & LEGALIZE_FLAGS;
     shaderd_status status = job_run(&call.compiler->job, steps, &call);
     if (status != SHADERD_OK && call.compiler->stage_number)
         link_name_stage(&call.compiler->job, call.compiler->stage_number);

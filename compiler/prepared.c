@@ -1,7 +1,9 @@
 #include "compiler/prepared.h"
 
+#include "compiler/legalize/legalize.h"
+
 /* The flags that the shared steps of the pipeline look at. */
-enum { SHARED_FLAGS = SHADERD_OPTIMIZE | SHADERD_OPTIMIZE_SIZE };
+enum { SHARED_FLAGS = SHADERD_OPTIMIZE | SHADERD_OPTIMIZE_SIZE | LEGALIZE_FLAGS };
 
 /* One allocation: this, then the module's three arrays and the entry point's name. */
 struct prepared_module {
