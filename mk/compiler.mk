@@ -46,6 +46,7 @@ SOURCE_LIST ?= compiler/sources.txt
 sources:
 	@printf '%s\n' $(STANDALONE_SOURCES) > '$(SOURCE_LIST)'
 
-# Regenerates the opcode tables from the grammar that conda-forge's spirv-headers installs.
+# Regenerates the opcode tables from the SPIRV-Headers below PEERS. They are now of 1.4.357, which
+# current glslang needs and conda-forge's package is older than.
 grammar:
 	python3 formats/grammar/generate.py $(PEERS)/include/spirv/unified1 formats/grammar

@@ -45,6 +45,10 @@ BEFORE_TYPES = {f"Op{name}" for name in (
 CHANGED_SINCE_DEBIAN_12 = {f"Op{name}INTEL" for name in (
     "AsmTarget ArbitraryFloatCastToInt ArbitraryFloatPowN FPGAReg FixedSqrt FixedRecip FixedRsqrt "
     "FixedSin FixedCos FixedSinCos FixedSinPi FixedCosPi FixedSinCosPi FixedLog FixedExp").split()}
+# And these, which only OpenCL kernels use, others than conda-forge's.
+CHANGED_SINCE_PEERS = {"OpReadPipeBlockingALTERA", "OpWritePipeBlockingALTERA",
+                       "OpReadPipeBlockingINTEL", "OpWritePipeBlockingINTEL",
+                       "OpCompositeConstructContinuedINTEL"}
 SPEC_OPERATIONS = ["OpIAdd", "OpSelect", "OpVectorShuffle", "OpCompositeInsert", "OpAccessChain"]
 
 
@@ -189,7 +193,7 @@ def round_trip(modules, folder):
 
 
 def test_core_opcodes(tmp_path):
-    skipped = RESHAPED | {"OpExtInst", "OpExtInstWithForwardRefsKHR"}
+    skipped = RESHAPED | CHANGED_SINCE_PEERS | {"OpExtInst", "OpExtInstWithForwardRefsKHR"}
     if not PEERS:
         skipped |= CHANGED_SINCE_DEBIAN_12
     modules = {entry["opname"]: core_module(entry) for entry in CORE["instructions"]
