@@ -20,6 +20,7 @@ struct session {
 
 struct item {
     const struct input *input;
+    struct contents text;
     int read_error;
     char *problem; /* Why its includes could not be gathered, or NULL. */
     shaderd_module *module;
@@ -66,24 +67,49 @@ static uint32_t flags_for(const struct command *command, const struct input *inp
            (command->settings.debug_info ? 0 : SHADERD_STRIP);
 }
 
-static struct item item_open(struct session *session, const struct input *input)
+static void open_module(struct session *session, struct item *item,
+                        const Shaderd__SourceSettings *settings)
 {
     const struct command *command = session->command;
-    struct item item = {.input = input};
-    struct contents text;
-    if ((item.read_error = read_file(input->path, SHADERD_MAX_SOURCE_BYTES, &text)))
-        return item;
-    shaderd_source source = {.path = display_name(input),
-                             .text = text.bytes,
-                             .size_bytes = text.size_bytes,
+    shaderd_source source = {.path = display_name(item->input),
+                             .text = item->text.bytes,
+                             .size_bytes = item->text.size_bytes,
                              .include_folders = command->include_folders,
                              .include_folder_count = command->include_folder_count};
-    Shaderd__SourceSettings settings = settings_for(command, input);
-    bool is_wanted = !is_assembly(input) || command->product == PRODUCT_BINARY;
-    if (is_wanted && source_open(session->client, &source, &settings, &item.module) != SHADERD_OK)
-        item.problem = format_string("%s", shaderd_last_error());
-    free(text.bytes);
+    shaderd_module_close(item->module);
+    item->module = NULL;
+    if (source_open(session->client, &source, settings, &item->module) != SHADERD_OK)
+        item->problem = format_string("%s", shaderd_last_error());
+}
+
+static struct item item_open(struct session *session, const struct input *input)
+{
+    struct item item = {.input = input};
+    if ((item.read_error = read_file(input->path, SHADERD_MAX_SOURCE_BYTES, &item.text)))
+        return (struct item){.input = input, .read_error = item.read_error};
+    Shaderd__SourceSettings settings = settings_for(session->command, input);
+    if (!is_assembly(input) || session->command->product == PRODUCT_BINARY)
+        open_module(session, &item, &settings);
     return item;
+}
+
+/* A shaderc that is newer than shaderd emits instructions that our compiler refuses. Its own
+ * optimizer knows them, so the build goes on at glslc's pace for that shader. */
+static void optimize_with_spirv_tools(struct session *session, struct item *item,
+                                      shaderd_result *result)
+{
+    const struct command *command = session->command;
+    Shaderd__SourceSettings settings = settings_for(command, item->input);
+    settings.preserve_bindings = command->preserves_bindings;
+    settings.spirv_tools_optimization = command->optimization & SHADERD_OPTIMIZE_SIZE
+                                            ? SHADERD__SOURCE_SETTINGS__OPTIMIZATION__SIZE
+                                            : SHADERD__SOURCE_SETTINGS__OPTIMIZATION__SPEED;
+    open_module(session, item, &settings);
+    if (!item->module)
+        return;
+    shaderd_result_release(result);
+    shaderd_compile(session->client,
+                    &(shaderd_request){.module = item->module, .emit = SHADERD_EMIT_SPIRV}, result);
 }
 
 static void print_missing_stage(const struct input *input)
@@ -173,11 +199,15 @@ static void compile_window(struct session *session, const struct input *inputs, 
     shaderd_result *next = results;
     for (size_t i = 0; i < count; i++) {
         shaderd_result *result = items[i].module ? next++ : NULL;
+        if (result && result->status == SHADERD_INVALID_MODULE &&
+            flags_for(session->command, &inputs[i]))
+            optimize_with_spirv_tools(session, &items[i], result);
         if (!session->has_bad_options && !item_report(session, &items[i], result))
             session->has_failed = true;
         shaderd_result_release(result);
         shaderd_module_close(items[i].module);
         free(items[i].problem);
+        free(items[i].text.bytes);
     }
 }
 

@@ -140,6 +140,16 @@ def test_optimizing_strips_and_drops_as_glslc_does(shared_daemon, tmp_path, flag
     validate(tmp_path / "a.spv")
 
 
+def test_spirv_that_shaderd_does_not_know_goes_to_spirv_tools(shared_daemon, tmp_path):
+    write_tree(tmp_path, {"a.comp": storing("future(1u)", """
+        #extension GL_EXT_spirv_intrinsics : require
+        spirv_instruction(id = 9999) uint future(uint);""")})
+    arguments = ["-O", "a.comp"]
+    theirs = run(matching_glslc(), *arguments, cwd=tmp_path, status=1).stderr
+    assert "failed to optimize" in theirs
+    assert glslc(shared_daemon, *arguments, cwd=tmp_path, status=1).stderr == theirs
+
+
 def test_a_bound_on_ids_is_kept_or_refused(shared_daemon, tmp_path):
     write_tree(tmp_path, {"a.comp": UNUSED})
     done = glslc(shared_daemon, "-O", "-fmax-id-bound=5", "a.comp", cwd=tmp_path, status=1)

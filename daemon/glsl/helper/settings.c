@@ -123,6 +123,12 @@ static void set_macros(const Shaderd__SourceSettings *settings, shaderc_compile_
 
 static void set_switches(const Shaderd__SourceSettings *settings, shaderc_compile_options_t options)
 {
+    if (settings->spirv_tools_optimization)
+        shaderc_compile_options_set_optimization_level(
+            options,
+            settings->spirv_tools_optimization == SHADERD__SOURCE_SETTINGS__OPTIMIZATION__SIZE
+                ? shaderc_optimization_level_size
+                : shaderc_optimization_level_performance);
     if (settings->debug_info)
         shaderc_compile_options_set_generate_debug_info(options);
     if (settings->warnings_as_errors)
@@ -155,7 +161,8 @@ struct answer settings_apply(const Shaderd__SourceSettings *settings,
     shaderc_compile_options_set_preserve_bindings(options, settings->preserve_bindings);
 #else
     if (settings->preserve_bindings)
-        return refusal(SHADERD_INVALID_OPTIONS, "-fpreserve-bindings on HLSL needs shaderc 2023.3");
+        return refusal(SHADERD_INVALID_OPTIONS,
+                       "-fpreserve-bindings needs shaderc 2023.3 for this shader");
 #endif
     set_macros(settings, options);
     set_switches(settings, options);
