@@ -12,7 +12,8 @@ enum { USED_BY_KEPT = 1 << 0, USED_BY_DROPPED = 1 << 1 };
 struct stripper {
     struct ir_module *module;
     bool strips_debug, strips_non_semantic;
-    uint8_t *uses; /* By instruction. */
+    bool has_references; /* Otherwise only imports need their uses. */
+    uint8_t *uses;       /* By instruction. */
     bool keeps_forward_references;
 };
 
@@ -61,7 +62,8 @@ static void drop_names(struct stripper *stripper, ir_ref target)
         if (ir_op_is_name(decoration->op) && stripper->strips_debug) {
             *link = decoration->decorations;
         } else {
-            mark_operands(stripper, *link, USED_BY_KEPT);
+            if (stripper->has_references)
+                mark_operands(stripper, *link, USED_BY_KEPT);
             link = &decoration->decorations;
         }
     }
@@ -76,11 +78,13 @@ static void strip_node(struct stripper *stripper, ir_node_ref node)
         if (goes(stripper, ref)) {
             mark_operands(stripper, ref, USED_BY_DROPPED);
             ir_inst_remove(module, ref);
-        } else {
+            continue;
+        }
+        if (stripper->has_references || is_extended(module, ref)) {
             mark_operands(stripper, ref, USED_BY_KEPT);
-            drop_names(stripper, ref);
             stripper->keeps_forward_references |= ir_op(module, ref) == OpExtInstWithForwardRefsKHR;
         }
+        drop_names(stripper, ref);
     }
 }
 
@@ -94,7 +98,6 @@ static void drop_unused_operands(const struct stripper *stripper)
         if (stripper->uses[ref] == USED_BY_DROPPED && ir_has_trait(module, ref, OP_CONSTANT) &&
             !ir_inst(module, ref)->decorations)
             ir_inst_remove(module, ref);
-    ir_intern_forget(module);
 }
 
 static void drop_unused_imports(const struct stripper *stripper)
@@ -120,16 +123,31 @@ static void drop_unused_imports(const struct stripper *stripper)
     }
 }
 
+/* Whether anything that may go can use a string or a constant. In most modules nothing can. */
+static bool may_have_references(const struct ir_module *module)
+{
+    ir_for_each_inst(module, IR_SOURCES, ref)
+        if (ir_op(module, ref) == OpString)
+            return true;
+    ir_for_each_inst(module, IR_PREAMBLE, ref)
+        if (ir_inst(module, ref)->flags & (IR_DEBUG_INFO | IR_NON_SEMANTIC))
+            return true;
+    return false;
+}
+
 void opt_strip(struct ir_module *module, uint32_t flags)
 {
     struct stripper stripper = {.module = module,
                                 .strips_debug = flags & SHADERD_STRIP,
                                 .strips_non_semantic = flags & SHADERD_STRIP_NON_SEMANTIC,
+                                .has_references = may_have_references(module),
                                 .uses = job_scratch_zeroed(module->job, module->inst_count)};
     for (ir_node_ref section = IR_PREAMBLE; section <= IR_TRAILER; section++)
         ir_for_each_node(module, section, node)
             strip_node(&stripper, node);
-    drop_unused_operands(&stripper);
+    if (stripper.has_references)
+        drop_unused_operands(&stripper);
+    ir_intern_forget(module);
     drop_unused_imports(&stripper);
     module->scattered = true;
 }
