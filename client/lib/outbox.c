@@ -12,6 +12,8 @@
 /* A full bucket forgets its oldest key, which at worst has a request compiled twice. */
 enum { BUCKET_COUNT = 512, BUCKET_TAGS = 16 };
 
+enum { PREFETCH_BYTES = 2048 };
+
 struct outbox_bucket {
     uint32_t tags[BUCKET_TAGS];
 };
@@ -147,6 +149,11 @@ static bool append(struct outbox *outbox, struct outbox_record record, const voi
     end = mempcpy(end, options, record.options_bytes);
     memcpy(end, code, record.code_bytes);
     end_writing(outbox, (uint32_t)size_bytes);
+
+    /* The next record's room is far from the processor, and can come closer during this compile. */
+    size_t room_bytes = OUTBOX_CAPACITY_BYTES - outbox->used_bytes;
+    for (size_t line = 0; line < PREFETCH_BYTES && line < room_bytes; line += 64)
+        __builtin_prefetch(outbox->memory->records + outbox->used_bytes + line, 1);
     return true;
 }
 
