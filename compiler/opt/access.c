@@ -27,6 +27,16 @@ bool root_may_be_volatile(const struct ir_module *module, ir_ref root)
            has_volatile_member(module, ir_pointee_type(module, type), &spare_steps);
 }
 
+/* Where the image of an access was loaded from, as far as that is plain to see. */
+static ir_ref image_root(const struct ir_module *module, ir_ref access)
+{
+    ir_ref image = ir_operand(module, access, 0);
+    if (ir_op(module, image) == OpImage)
+        image = ir_operand(module, image, 0);
+    return ir_op(module, image) == OpLoad ? pointer_root(module, ir_operand(module, image, 0))
+                                          : image;
+}
+
 bool image_access_is_ordered(const struct ir_module *module, ir_ref access)
 {
     const uint32_t plain = SpvImageOperandsBiasMask | SpvImageOperandsLodMask |
@@ -35,10 +45,19 @@ bool image_access_is_ordered(const struct ir_module *module, ir_ref access)
                            SpvImageOperandsOffsetsMask | SpvImageOperandsSampleMask |
                            SpvImageOperandsMinLodMask | SpvImageOperandsSignExtendMask |
                            SpvImageOperandsZeroExtendMask | SpvImageOperandsNontemporalMask;
+    if (ir_inst(module, image_root(module, access))->flags & IR_VOLATILE)
+        return true;
     /* The mask of image operands is the first literal. */
     const struct ir_inst *inst = ir_inst(module, access);
     for (uint32_t i = 0; i < inst->operand_count; i++)
         if (ir_is_literal(inst, i))
             return ir_operand(module, access, i) & ~plain;
     return false;
+}
+
+bool image_read_may_be_volatile(const struct ir_module *module, ir_ref read)
+{
+    ir_ref root = image_root(module, read);
+    return image_access_is_ordered(module, read) || ir_op(module, root) != OpVariable ||
+           ir_operand(module, root, 0) != SpvStorageClassUniformConstant;
 }

@@ -43,8 +43,12 @@ static inline bool access_is_volatile(const struct ir_module *module, ir_ref acc
             root_may_be_volatile(module, root));
 }
 
-/* Whether it has an image operand that does more than say which texels to read, and as what. */
+/* Whether its image is Volatile or Coherent, or it has an image operand that does more than say
+ * which texels to read, and as what. */
 bool image_access_is_ordered(const struct ir_module *module, ir_ref access);
+
+/* Whether an OpImageRead or an OpImageSparseRead has to stay although nothing uses it. */
+bool image_read_may_be_volatile(const struct ir_module *module, ir_ref read);
 
 /* The traits of an instruction, given its extended set and its operands. */
 static always_inline unsigned inst_traits(const struct ir_module *module, ir_ref ref)

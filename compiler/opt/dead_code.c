@@ -69,6 +69,9 @@ static always_inline void find_root(struct marker *marker, ir_ref ref)
             mark(marker, ref);
         else if (op == OpStore)
             mark_with(marker, ref, is_local_variable(module, root) ? root : 0);
+    } else if (op == OpImageRead || op == OpImageSparseRead) {
+        if (image_read_may_be_volatile(module, ref))
+            mark(marker, ref);
     } else if (op == OpBreak || op == OpContinue) {
         mark_with(marker, ref, ir_operand(module, ref, 0));
     } else {

@@ -4,6 +4,7 @@
 #include "compiler/ir/step.h"
 #include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
+#include "compiler/opt/split_phis.h"
 #include "compiler/opt/split_variables.h"
 #include "compiler/opt/vectorize.h"
 #include "shaderd/compile.h"
@@ -29,6 +30,10 @@ static bool run_round(struct ir_module *module, const struct walk_policy *policy
     is_last |= *overruns > earlier_overruns; /* The next would go the same way. */
     ir_end_step(module, "walk");
     remove_dead_code(module, passes);
+    if (passes & SHADERD_PASS_SPLIT && opt_split_phis(module)) {
+        ir_end_step(module, "split phis");
+        remove_dead_code(module, passes);
+    }
     bool goes_on = !is_last && findings.another_round_pays;
 
     if (!is_last && findings.has_unsplit_aggregates && passes & SHADERD_PASS_SPLIT) {

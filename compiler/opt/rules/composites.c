@@ -249,7 +249,7 @@ static ir_ref reassemble(struct simplifier *simplifier, ir_ref ref)
     return parent.depth ? become_extract(module, ref, &parent) : parent.composite;
 }
 
-/* Whether a row of a square matrix under construction is some vector, component by component. */
+/* Whether a row of a square matrix under construction is the start of some vector. */
 static bool find_row(const struct ir_module *module, ir_ref ref, uint32_t index, struct part *row)
 {
     uint32_t size = ir_operand_count(module, ref);
@@ -266,7 +266,19 @@ static bool find_row(const struct ir_module *module, ir_ref ref, uint32_t index,
     for (uint32_t i = 0; i < size; i++)
         if (last_index(module, scalars[i]) != i)
             return false;
-    return type_of_part(module, row) == ir_member_type(module, ir_type_of(module, ref), 0);
+    return ir_vector_size(module, type_of_part(module, row)) >= size;
+}
+
+static ir_ref emit_row(struct simplifier *simplifier, ir_ref ref, const struct part *row)
+{
+    const struct ir_module *module = simplifier->module;
+    ir_ref vector = emit_part(simplifier, ref, row);
+    ir_ref type = ir_member_type(module, ir_type_of(module, ref), 0);
+    const uint32_t shuffle[2 + MAX_COMPONENTS] = {vector, vector, 0, 1, 2, 3};
+    return ir_type_of(module, vector) == type
+               ? vector
+               : rule_emit(simplifier, ref, OpVectorShuffle, type, shuffle,
+                           2 + ir_operand_count(module, ref));
 }
 
 /* Slang and Rust GPU transpose a matrix one scalar at a time. */
@@ -282,7 +294,7 @@ static ir_ref as_transpose(struct simplifier *simplifier, ir_ref ref)
             return 0;
     ir_ref vectors[MAX_COMPONENTS];
     for (uint32_t i = 0; i < size; i++)
-        vectors[i] = emit_part(simplifier, ref, &rows[i]);
+        vectors[i] = emit_row(simplifier, ref, &rows[i]);
     if (ir_op(module, vectors[0]) == OpCompositeConstruct) /* This rule would call itself. */
         return 0;
     ir_ref matrix =

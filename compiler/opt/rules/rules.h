@@ -86,6 +86,10 @@ struct component trace_component(const struct ir_module *module, ir_ref user, ir
 /* For a construct, an insert or a shuffle that gives a vector. */
 ir_ref simplify_vector(struct simplifier *simplifier, ir_ref ref);
 
+/* matrices.c */
+ir_ref simplify_transpose(struct simplifier *simplifier, ir_ref ref);
+ir_ref simplify_matrix_product(struct simplifier *simplifier, ir_ref ref);
+
 /* algebra*.c */
 ir_ref simplify_integer(struct simplifier *simplifier, ir_ref ref);
 ir_ref simplify_conversion(struct simplifier *simplifier, ir_ref ref);

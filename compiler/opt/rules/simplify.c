@@ -125,14 +125,16 @@ static const struct rule rules[] = {
     [OpLogicalNot] = COMPUTES(simplify_not),
     [OpSelect] = COMPUTES(simplify_select),
     [OpIEqual... OpFUnordGreaterThanEqual] = COMPUTES(simplify_comparison),
+    [OpTranspose] = COMPUTES(simplify_transpose),
+    [OpVectorTimesMatrix... OpMatrixTimesMatrix] = COMPUTES(simplify_matrix_product),
 
-    [OpTranspose] = ONLY_FOLDS,
     [OpConvertFToU... OpConvertUToF] = ONLY_FOLDS,
     [OpFConvert] = ONLY_FOLDS,
     [OpQuantizeToF16] = ONLY_FOLDS,
     [OpFRem] = ONLY_FOLDS,
     [OpFMod] = ONLY_FOLDS,
-    [OpMatrixTimesScalar... OpSMulExtended] = ONLY_FOLDS,
+    [OpMatrixTimesScalar] = ONLY_FOLDS,
+    [OpOuterProduct... OpSMulExtended] = ONLY_FOLDS,
     [OpAny... OpIsInf] = ONLY_FOLDS,
     [OpBitFieldInsert... OpBitCount] = ONLY_FOLDS,
 };
