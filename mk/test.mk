@@ -49,7 +49,7 @@ test:
 		echo "Building and testing: $$pass"; \
 		$(MAKE) $(PARALLEL) --silent test-$$pass || status=1; \
 	done; \
-	$(PYTHON) tests/support/summary.py $(RESULTS) && exit $$status
+	$(PYTHON) tests/support/summary.py $(if $(STRICT_SKIPS),--strict) $(RESULTS) && exit $$status
 
 test-plain: check benchmarks
 test-address:

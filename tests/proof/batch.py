@@ -1,7 +1,9 @@
 """Compiling and validating whole folders of modules, a process for each folder."""
 import re
 
-from tests.support import ROOT, find_tool, program, run
+from tests.support import ROOT, complaints, program, run
+
+__all__ = ["LOWERINGS", "OPTION_SETS", "PASSES", "compile_batch", "complaints"]
 
 _HEADER = (ROOT / "include/shaderd/compile.h").read_text()
 _PASS_LIST = _HEADER.partition("#define SHADERD_PASS_LIST")[2].partition("\n\n")[0]
@@ -28,13 +30,3 @@ def compile_batch(inputs, out_dir, *flags, emit="spirv"):
     failures = dict(line.split("\t", 1) for line in done.stdout.splitlines())
     assert bool(failures) == bool(done.returncode), done.stderr
     return failures
-
-
-def complaints(folder, layout="--scalar-block-layout"):
-    """What spirv-val says against the modules below a folder, as {path below it: first line}."""
-    done = run(find_tool("spirv-val", current=True), "--target-env", "vulkan1.4", layout, folder,
-               status=None, timeout=None)
-    pattern = rf"^error: {re.escape(str(folder))}/(.*?\.spv):(?:\d+:)? *(.*)$"
-    found = dict(re.findall(pattern, done.stderr, re.MULTILINE))
-    assert bool(found) == bool(done.returncode), done.stderr
-    return found

@@ -5,7 +5,7 @@ comments may be:
 
     tools: current                  Debian 12's assembler, glslang or validator does not know it
     runs-with: OPTIONS              lavapipe can run only the output of these options
-    with: OPTIONS => COUNT REGEX    the text form, or what --emit asks for, matches COUNT times
+    with: OPTIONS => COUNT REGEX    the text form matches COUNT times
 """
 import re
 
@@ -24,8 +24,8 @@ def each_source(with_comment="target-env"):
     return pytest.mark.parametrize("source", sources, ids=lambda source: source.stem)
 
 
-def compile_case(case, folder, options):
-    assert compile_batch([case.module], folder, *options) == {}, options
+def compile_case(case, folder, options, emit="spirv"):
+    assert compile_batch([case.module], folder, *options, emit=emit) == {}, options
     output, = folder.iterdir()
     return output
 
@@ -59,6 +59,5 @@ def test_outputs_hold_what_they_should(source, tmp_path):
     case = build_case(source, tmp_path)
     for index, line in enumerate(comments(source, "with")):
         options, count, pattern = re.fullmatch(r"(.*?) ?=> (\d+) (.*)", line).groups()
-        text = compile_case(case, tmp_path / str(index),
-                            ["--emit", "text", *options.split()]).read_text()
+        text = compile_case(case, tmp_path / str(index), options.split(), "text").read_text()
         assert len(re.findall(pattern, text)) == int(count), f"{line}\n{text}"

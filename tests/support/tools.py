@@ -66,18 +66,6 @@ def disassemble(module, *flags):
     return run(find_tool("spirv-dis"), *flags, module).stdout
 
 
-def validator_complaint(module, target_env="vulkan1.4"):
-    """What spirv-val says against a file, or "". Older validators reject valid modules."""
-    done = run(find_tool("spirv-val", current=True), "--target-env", target_env,
-               "--scalar-block-layout", module, status=None)
-    return "" if done.returncode == 0 else done.stderr or f"exit status {done.returncode}"
-
-
-def validate(module, target_env="vulkan1.4"):
-    complaint = validator_complaint(module, target_env)
-    assert not complaint, f"{module}: {complaint}"
-
-
 def vulkan_environment(current=False):
     """Variables that select the peers' lavapipe, or else the system's. Or skips."""
     prefixes = ([PEERS] if PEERS else []) + ([] if current else [Path("/usr")])
