@@ -95,4 +95,22 @@ void cache_store_distrust_marks(struct cache_store *store);
 typedef bool cache_visitor(void *context, const struct cache_query *entry, bool new_source);
 bool cache_store_visit(struct cache_store *store, cache_visitor *visit, void *context);
 
+/* The same walk for every result, of whichever compiler, with no checksums read. The entry has its
+ * compiler too. */
+typedef bool cache_lister(void *context, const struct cache_query *entry, const void *result,
+                          size_t result_bytes, bool new_source);
+bool cache_store_list(struct cache_store *store, cache_lister *list, void *context);
+
+enum cache_absence {
+    ABSENT_SOURCE,  /* Nothing is known of it. */
+    ABSENT_OPTIONS, /* The source is or was stored, and this result was not. */
+    ABSENT_EVICTED, /* Known for a while, and only to the daemon that evicted it. */
+};
+
+/* Why a query has just missed. */
+enum cache_absence cache_store_explain(struct cache_store *store, const struct cache_query *query);
+
+/* As cache_store_lookup(), but the entry does not count as used. */
+bool cache_store_contains(struct cache_store *store, const struct cache_query *query);
+
 #endif

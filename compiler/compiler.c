@@ -21,6 +21,7 @@
 #include "compiler/opt/unused.h"
 #include "compiler/prepared.h"
 #include "compiler/reflect/reflect.h"
+#include "compiler/specialize/normal_form.h"
 #include "compiler/specialize/specialize.h"
 #include "compiler/specialize/stand_ins.h"
 #include "compiler/spirv/spirv.h"
@@ -300,8 +301,22 @@ static void run_all_steps(void *context)
 shaderd_status compiler_run(struct compiler *compiler, const void *module, size_t size_bytes,
                             const struct options *options, struct compile_output *out)
 {
-    return run(run_all_steps,
-               (struct invocation){compiler, {module, size_bytes}, options, .out = out});
+    struct invocation call = {compiler, {module, size_bytes}, options, .out = out};
+    if (options->spec_count == 0)
+        return run(run_all_steps, call);
+
+    /* Requests that share a cache entry must share their result too. */
+    struct spec_table *table =
+        spec_table_create(&compiler->job.lasting.allocator, module, size_bytes);
+    struct normal_options normal;
+    call.options = &normal.options;
+    *out = (struct compile_output){0};
+    shaderd_status status = normal_options_init(&normal, table, module, options)
+                                ? run(run_all_steps, call)
+                                : SHADERD_OUT_OF_MEMORY;
+    normal_options_finish(&normal);
+    spec_table_free(table);
+    return status;
 }
 
 static void prepare(void *context)

@@ -64,7 +64,8 @@ shaderd_status compiler_prepare(struct compiler *compiler, const void *module, s
                                 const struct options *options, struct prepared_module **prepared,
                                 struct compile_output *out);
 
-/* Gives the same bytes as compiler_run(). The options must fit: see prepared_module_fits(). */
+/* Gives the same bytes as compiler_run(), for values in their normal form (normal_form.h).
+ * The options must fit: see prepared_module_fits(). */
 shaderd_status compiler_run_prepared(struct compiler *compiler,
                                      const struct prepared_module *prepared,
                                      const struct options *options, struct compile_output *out);

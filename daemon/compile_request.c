@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cache/query.h"
+#include "compiler/specialize/normal_form.h"
 #include "daemon/server.h"
 #include "proto/canonical.h"
 #include "proto/source.h"
@@ -18,6 +19,7 @@ struct request {
     struct source *source; /* Owned. NULL while the module is only in the frame. */
     void *encoded_options; /* Owned. */
     const char *complaint;
+    struct arrival arrival;
 };
 
 static struct spec_value spec_from_message(const Shaderd__Spec *spec)
@@ -69,7 +71,7 @@ static shaderd_status encode_options(struct request *request, const struct optio
     return SHADERD_OK;
 }
 
-/* Canonical options are checked by the worker: bad ones cannot equal any in the store. */
+/* Canonical options are checked after a miss: bad ones cannot equal any in the store. */
 static shaderd_status take_options(struct request *request)
 {
     const Shaderd__Compile *message = request->message;
@@ -98,6 +100,8 @@ static bool keep_payload(struct request *request, struct prepared_set *prepared)
     void *bytes = frame_reader_keep_payload(&request->connection->reader, request->frame);
     request->source =
         source_create(bytes, request->frame->payload_bytes, request->module_hash, prepared);
+    if (!request->source) /* The bytes may have gone with it. */
+        request->query.source_bytes = 0;
     return request->source != NULL;
 }
 
@@ -130,19 +134,61 @@ static shaderd_status take_module(struct request *request)
     return SHADERD_OK;
 }
 
-static shaderd_status complete_query(struct request *request)
+static void set_source(struct request *request)
 {
     struct source *source = request->source;
     request->query.source = source ? source->bytes : request->frame->payload;
     request->query.source_bytes = source ? source->size_bytes : request->frame->payload_bytes;
     request->query.source_memo = source ? &source->memo : NULL;
+    request->query.source_key = request->module_hash;
+}
 
+static shaderd_status set_keys(struct request *request)
+{
     struct server *server = request->connection->server;
     uint64_t seed = server->key_seed;
     shaderd_status status = SHADERD_OK;
     if (source_is_bundle(request->query.source, request->query.source_bytes))
         status = helpers_admit(server, &seed, &request->complaint);
     cache_query_set_keys(&request->query, seed, request->module_hash);
+    return status;
+}
+
+static shaderd_status encode_normal_form(struct request *request, const struct options *given)
+{
+    static const shaderd_allocator heap;
+    struct cache_query *query = &request->query;
+    _Atomic(struct spec_table *) own = NULL;
+    const struct spec_table *table =
+        spec_table_shared(request->source ? &request->source->spec_table : &own, &heap,
+                          query->source, query->source_bytes);
+    struct normal_options normal;
+    shaderd_status status = normal_options_init(&normal, table, query->source, given)
+                                ? encode_options(request, &normal.options)
+                                : SHADERD_OUT_OF_MEMORY;
+    normal_options_finish(&normal);
+    spec_table_free(own);
+    return status;
+}
+
+/* Only the normal form of specialization values is stored. Sets *changed if these were another. */
+static shaderd_status normalize(struct request *request, bool *changed)
+{
+    const struct cache_query before = request->query;
+    struct options given;
+    shaderd_status status = canonical_decode(before.options, before.options_bytes, &given);
+    if (status == SHADERD_OK && given.spec_count > 0) {
+        void *earlier = request->encoded_options;
+        request->encoded_options = NULL;
+        status = encode_normal_form(request, &given);
+        if (status != SHADERD_OK)
+            request->query.options_bytes = 0;
+        *changed = !cache_same_bytes(before.options, before.options_bytes, request->query.options,
+                                     request->query.options_bytes);
+        cache_query_set_keys(&request->query, before.compiler, before.source_key);
+        free(earlier);
+    }
+    canonical_finish(&given);
     return status;
 }
 
@@ -154,6 +200,8 @@ static bool answer_from_store(const struct request *request)
         return false;
 
     server->counts.hits++;
+    events_report(&(struct ending){request->connection, &request->query, request->arrival,
+                                   SHADERD_OK, "hit", view.data, view.size_bytes});
     Shaderd__Response response = SHADERD__RESPONSE__INIT;
     response.origin = SHADERD__ORIGIN__ORIGIN_CACHE;
     struct frame_cargo cargo = {.payload = view.data,
@@ -169,6 +217,7 @@ static bool answer_from_store(const struct request *request)
 static shaderd_status await_flight(struct request *request)
 {
     struct server *server = request->connection->server;
+    events_note_miss(server, &request->query, &request->arrival);
     struct flight *flight = flight_find(server, &request->query);
     if (!flight && quarantine_holds(&server->quarantine, request->module_hash)) {
         request->complaint = "this module has crashed the compiler twice, and is refused until the "
@@ -183,28 +232,41 @@ static shaderd_status await_flight(struct request *request)
     /* The variants of a handle share their source, so one of them in a row pays for it. */
     const struct waiter *last = TAILQ_LAST(&request->connection->waiters, waiter_list);
     bool shares_source = last && last->flight->source == flight->source;
-    flight_await(flight, request->connection, request->id, request->message,
+    flight_await(flight, request->connection, request->id, request->message, request->arrival,
                  request->query.options_bytes + (shares_source ? 0 : flight->source->size_bytes));
     return SHADERD_OK;
 }
 
 static shaderd_status serve(struct request *request)
 {
+    struct connection *connection = request->connection;
     shaderd_status status = take_module(request);
-    if (status == SHADERD_OK)
-        status = take_options(request);
-    if (status == SHADERD_OK)
-        status = complete_query(request);
     if (status != SHADERD_OK)
         return status;
-    return answer_from_store(request) ? SHADERD_OK : await_flight(request);
+    set_source(request);
+    if ((status = take_options(request)) != SHADERD_OK ||
+        (status = set_keys(request)) != SHADERD_OK)
+        return status;
+    if (request->message->priority == SHADERD__PRIORITY__PRIORITY_URGENT &&
+        connection->waiter_count == 0 && !connection_has_more(connection))
+        scheduler_note_urgent(&connection->server->scheduler);
+    if (answer_from_store(request))
+        return SHADERD_OK;
+
+    bool changed = false;
+    if ((status = normalize(request, &changed)) != SHADERD_OK)
+        return status;
+    return changed && answer_from_store(request) ? SHADERD_OK : await_flight(request);
 }
 
 void compile_request_serve(struct connection *connection, uint64_t id,
                            const Shaderd__Compile *message, const struct frame *frame)
 {
-    struct request request = {
-        .connection = connection, .id = id, .message = message, .frame = frame};
+    struct request request = {.connection = connection,
+                              .id = id,
+                              .message = message,
+                              .frame = frame,
+                              .arrival = events_note_arrival(connection->server)};
     shaderd_status status = serve(&request);
     if (status != SHADERD_OK)
         connection_send_status(connection, id, status, request.complaint);
@@ -214,6 +276,9 @@ void compile_request_serve(struct connection *connection, uint64_t id,
         connection->server->counts.requests++;
         connection->server->counts.errors += status != SHADERD_OK;
     }
+    if (status != SHADERD_OK && status != SHADERD_UNKNOWN_HANDLE)
+        events_report(&(struct ending){connection, &request.query, request.arrival, status,
+                                       .bytes = request.complaint});
     if (request.source)
         source_release(request.source);
     free(request.encoded_options);

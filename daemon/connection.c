@@ -298,6 +298,7 @@ static void on_closed(uv_handle_t *poll)
 static void close_connection(struct connection *connection)
 {
     struct server *server = connection->server;
+    events_forget(connection);
     handovers_forget(connection);
     flights_cancel_all(connection);
     handles_close_all(&server->handles, &connection->handles);
@@ -401,5 +402,8 @@ void connection_open(struct server *server, int socket)
 
 struct connection *connection_open_for_outbox(const struct connection *client)
 {
-    return connection_create(client->server, -1);
+    struct connection *connection = connection_create(client->server, -1);
+    if (connection)
+        connection->program = client->program;
+    return connection;
 }

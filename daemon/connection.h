@@ -18,12 +18,19 @@ struct task {
     void (*run)(struct task *task);    /* On the pool. */
     void (*answer)(struct task *task); /* Afterwards, on the loop. */
     shaderd_status status;             /* These are for `run` to tell `answer`. */
+    void *product;
     int error, descriptor;
     uint64_t count;
 };
 
+struct program {
+    pid_t pid;
+    char name[32];
+};
+
 struct connection {
     struct server *server;
+    struct program program; /* Known from its Hello on. */
     TAILQ_ENTRY(connection) in_server, in_due;
     int socket;                /* -1 in an outbox's connection, */
     struct handover *handover; /* which has this instead. */

@@ -71,7 +71,7 @@ static bool is_client(const struct server *server, pid_t pid)
 {
     const struct connection *connection;
     TAILQ_FOREACH(connection, &server->connections, in_server)
-        if (process_at(connection->socket).pid == pid)
+        if (connection->program.pid == pid)
             break;
     return connection;
 }

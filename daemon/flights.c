@@ -102,11 +102,20 @@ static void waiter_free(struct waiter *waiter)
     free(waiter);
 }
 
+static void waiter_report(const struct waiter *waiter, shaderd_status status, const char *how,
+                          const struct outcome *outcome)
+{
+    events_report(&(struct ending){waiter->connection, &waiter->flight->query, waiter->arrival,
+                                   status, how, outcome ? outcome->bytes : NULL,
+                                   outcome ? outcome->size_bytes : 0});
+}
+
 static void waiter_give_up(struct waiter *waiter, shaderd_status status)
 {
     struct server *server = waiter->connection->server;
     struct flight *flight = waiter->flight;
     server->counts.cancelled++;
+    waiter_report(waiter, status, NULL, NULL);
     connection_send_status(waiter->connection, waiter->id, status, NULL);
     waiter_free(waiter);
     free_flight_if_unwanted(server, flight);
@@ -192,7 +201,7 @@ static void deliver_at_once(struct connection *connection, struct flight *flight
 }
 
 void flight_await(struct flight *flight, struct connection *connection, uint64_t id,
-                  const Shaderd__Compile *request, size_t charged_bytes)
+                  const Shaderd__Compile *request, struct arrival arrival, size_t charged_bytes)
 {
     struct server *server = connection->server;
     struct waiter *waiter = malloc(sizeof *waiter);
@@ -210,6 +219,7 @@ void flight_await(struct flight *flight, struct connection *connection, uint64_t
                               .connection = connection,
                               .id = id,
                               .deadline_ms = deadline_ms,
+                              .arrival = arrival,
                               .charged_bytes = charged_bytes};
     TAILQ_INSERT_TAIL(&flight->waiters, waiter, in_flight);
     TAILQ_INSERT_TAIL(&connection->waiters, waiter, in_connection);
@@ -219,8 +229,6 @@ void flight_await(struct flight *flight, struct connection *connection, uint64_t
 
     bool urgent = request->priority == SHADERD__PRIORITY__PRIORITY_URGENT;
     waiter->wanted_lane = &connection->lanes[urgent ? URGENT : PREFETCH];
-    if (urgent && connection->waiter_count == 1 && !connection_has_more(connection))
-        scheduler_note_urgent(&server->scheduler);
     if (flight->fetching)
         return;
     if (urgent && shortcut_suits(waiter) && shortcut_run(&server->shortcut, flight))
@@ -247,6 +255,8 @@ void flight_resume(struct server *server, struct flight *flight, bool fetched)
 static void answer(struct server *server, const struct waiter *waiter, bool joined)
 {
     struct outcome *outcome = waiter->flight->outcome;
+    const char *how = waiter->flight->fetched ? "fetched" : "compiled";
+    waiter_report(waiter, waiter->flight->status, joined ? "joined" : how, outcome);
     if (waiter->flight->status != SHADERD_OK) {
         server->counts.errors++;
         connection_send_status(waiter->connection, waiter->id, waiter->flight->status,

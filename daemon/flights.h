@@ -8,6 +8,7 @@
 #include <uv.h>
 
 #include "compiler/job/give_up.h"
+#include "daemon/events.h"
 #include "daemon/source.h"
 #include "proto/wire.h"
 #include "shaderd/status.h"
@@ -57,6 +58,7 @@ struct waiter {
     struct connection *connection;
     uint64_t id;
     uint64_t deadline_ms; /* On the loop's clock, or NEVER. */
+    struct arrival arrival;
     size_t charged_bytes;
     struct lane *wanted_lane;
 
@@ -84,7 +86,7 @@ struct flight *flight_create(struct server *server, struct source *source,
 /* Has the flight's outcome sent to the connection, unless the request ends first. `charged_bytes`
  * counts against the connection until then. The flight may be gone on return. */
 void flight_await(struct flight *flight, struct connection *connection, uint64_t id,
-                  const Shaderd__Compile *request, size_t charged_bytes);
+                  const Shaderd__Compile *request, struct arrival arrival, size_t charged_bytes);
 
 /* Ends a fetch: delivers the flight if it now has its outcome, and otherwise queues it. */
 void flight_resume(struct server *server, struct flight *flight, bool fetched);

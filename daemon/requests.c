@@ -9,11 +9,24 @@
 #include "daemon/compile_request.h"
 #include "daemon/export.h"
 #include "daemon/inheritance.h"
+#include "daemon/listing.h"
 #include "daemon/process.h"
 #include "daemon/server.h"
 #include "proto/outbox.h"
 
 _Static_assert(CACHE_GRANT_MAX_DESCRIPTORS <= FRAME_MAX_DESCRIPTORS, "a grant is one frame");
+
+static void identify(struct connection *connection, ProtobufCBinaryData name)
+{
+    struct program *program = &connection->program;
+    struct process process;
+    program->pid = process_at(connection->socket).pid;
+    if (name.len > 0)
+        snprintf(program->name, sizeof program->name, "%.*s", (int)name.len, name.data);
+    else
+        snprintf(program->name, sizeof program->name, "%s",
+                 process_read(program->pid, &process) ? process.name : "?");
+}
 
 static void serve_hello(struct connection *connection, uint64_t id, const Shaderd__Hello *hello)
 {
@@ -24,6 +37,12 @@ static void serve_hello(struct connection *connection, uint64_t id, const Shader
         connection_reject(connection, SHADERD_PROTOCOL_ERROR, message);
         return;
     }
+    if (hello->can_start && inheritance_is_better_from(connection->socket)) {
+        server_stop(connection->server, "the arrival of a client that is less restricted");
+        return;
+    }
+    if (!connection->greeted)
+        identify(connection, hello->program);
     connection->greeted = true;
     Shaderd__Welcome welcome = SHADERD__WELCOME__INIT;
     welcome.version = PROTOCOL_VERSION;
@@ -116,6 +135,12 @@ static void dispatch(struct connection *connection, const Shaderd__Request *requ
         break;
     case SHADERD__REQUEST__BODY_EXPORT_PACK:
         export_serve(connection, request->id);
+        break;
+    case SHADERD__REQUEST__BODY_WATCH:
+        events_serve_watch(connection, request->id);
+        break;
+    case SHADERD__REQUEST__BODY_LIST:
+        listing_serve(connection, request->id);
         break;
     case SHADERD__REQUEST__BODY_OUTBOX:
         handover_serve_offer(connection, request->id);

@@ -101,6 +101,7 @@ bool server_init(struct server *server, const struct settings *settings)
     }
 
     start_loop_handles(server);
+    events_init(server);
     flights_init(server);
     shortcut_init(&server->shortcut, server);
     handles_init(&server->handles);
@@ -144,6 +145,7 @@ static void close_handle(uv_handle_t *handle, void *unused)
 
 void server_finish(struct server *server)
 {
+    events_finish(server);
     scheduler_finish(&server->scheduler);
     shortcut_finish(&server->shortcut);
     helpers_finish(server);

@@ -4,6 +4,7 @@
 #define DAEMON_SERVER_H
 
 #include "cache/store.h"
+#include "daemon/events.h"
 #include "daemon/flights.h"
 #include "daemon/handles.h"
 #include "daemon/handover.h"
@@ -28,6 +29,7 @@ struct server {
     struct cache_store *store;
     struct team *team; /* NULL without a team cache. */
     uint64_t key_seed;
+    struct events events;
     struct flights flights;
     struct scheduler scheduler;
     struct shortcut shortcut;

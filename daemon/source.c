@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "compiler/specialize/normal_form.h"
 #include "daemon/prepared.h"
 
 struct source *source_create(void *bytes, size_t size_bytes, struct hash128 hash,
@@ -32,6 +33,7 @@ void source_release(struct source *source)
         return;
     if (source->prepared)
         prepared_set_forget(source->prepared, source);
+    spec_table_free(source->spec_table);
     free(source->bytes);
     free(source);
 }

@@ -14,6 +14,7 @@ struct source {
     struct hash128 hash;
     _Atomic uint64_t memo;         /* The store's. */
     struct prepared_set *prepared; /* Where its prepared forms go; NULL unless it has a handle. */
+    _Atomic(struct spec_table *) spec_table; /* NULL until it is needed. */
     size_t references;
 };
 

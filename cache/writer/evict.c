@@ -69,6 +69,12 @@ static void ghost_leave(struct cache_store *store, uint64_t tag, unsigned return
     *ghost_place(store, tag) = (union ghost_word){ghost}.word;
 }
 
+bool evict_remembers(const struct cache_store *store, uint64_t tag)
+{
+    struct ghost ghost;
+    return ghost_find(store, tag, &ghost);
+}
+
 void evict_forget_ghosts(struct cache_store *store)
 {
     for (size_t i = 0; store->evictions && i < store->eviction.ghost_count; i++)

@@ -62,3 +62,25 @@ bool cache_store_lookup(struct cache_store *store, const struct cache_query *que
     search_mark_hit(&search, store->table.usage);
     return true;
 }
+
+bool cache_store_contains(struct cache_store *store, const struct cache_query *query)
+{
+    struct search search;
+    struct cache_view view = {0};
+    bool found = lookup_exact(store, query, &search, &view);
+    cache_view_release(&view);
+    return found;
+}
+
+enum cache_absence cache_store_explain(struct cache_store *store, const struct cache_query *query)
+{
+    struct search search;
+    struct cache_view view = {0};
+    lookup_exact(store, query, &search, &view);
+    cache_view_release(&view);
+    bool source_was_evicted = !search.source && evict_remembers(store, query->source_key.low);
+    struct probe orphan = probe_start(store->table.index, query->key.low);
+    if (evict_remembers(store, query->key.low) || (source_was_evicted && probe_next(&orphan)))
+        return ABSENT_EVICTED;
+    return search.source || source_was_evicted ? ABSENT_OPTIONS : ABSENT_SOURCE;
+}

@@ -209,6 +209,8 @@ bool evict_init(struct cache_store *store);
 void evict_note_arrivals(struct cache_store *store, const struct batch *batch);
 /* Drops records from the index for want of room. */
 void evict_drop(struct cache_store *store, const struct batch *batch);
+/* Whether a record with this tag was dropped. It needs no lock, and may be wrong. */
+bool evict_remembers(const struct cache_store *store, uint64_t tag);
 void evict_forget_ghosts(struct cache_store *store);
 bool evict_has_room(const struct cache_store *store, uint64_t charge);
 /* Does a short piece of work. Returns false if nothing is left to evict. */

@@ -53,8 +53,15 @@ static const unsigned char *snapshot_read(const struct snapshot *snapshot, cache
     return mapping->region.base + offset;
 }
 
+/* What is done with each result, which comes after its source. */
+struct walk {
+    cache_visitor *visit; /* One of these two. */
+    cache_lister *list;
+    void *context;
+};
+
 static bool visit_members(const struct snapshot *snapshot, const struct member *members,
-                          size_t count, cache_visitor *visit, void *context)
+                          size_t count, const struct walk *walk)
 {
     struct cache_query entry = {0};
     uint64_t source_serial = 0;
@@ -62,28 +69,33 @@ static bool visit_members(const struct snapshot *snapshot, const struct member *
     for (size_t i = 0; i < count; i++) {
         struct record_header header;
         const unsigned char *record = snapshot_read(snapshot, members[i].location, &header);
-        if (!record || !record_is_intact(&header, record))
+        if (!record || (walk->visit && !record_is_intact(&header, record)))
             continue;
         if (header.kind == RECORD_SOURCE) {
             source_serial = header.serial;
             new_source = true;
             entry.source = record + record_data_offset(&header);
             entry.source_bytes = header.data_bytes;
-        } else if (entry.source && header.serial == source_serial &&
-                   (new_source ||
-                    !cache_same_bytes(entry.options, entry.options_bytes, record + sizeof header,
-                                      header.options_bytes))) {
-            entry.options = record + sizeof header;
-            entry.options_bytes = header.options_bytes;
-            if (!visit(context, &entry, new_source))
-                return false;
-            new_source = false;
+            continue;
         }
+        bool is_repeat =
+            !new_source && cache_same_bytes(entry.options, entry.options_bytes,
+                                            record + sizeof header, header.options_bytes);
+        if (!entry.source || header.serial != source_serial || (walk->visit && is_repeat))
+            continue;
+        entry.options = record + sizeof header;
+        entry.options_bytes = header.options_bytes;
+        entry.compiler = header.compiler;
+        if (!(walk->visit ? walk->visit(walk->context, &entry, new_source)
+                          : walk->list(walk->context, &entry, record + record_data_offset(&header),
+                                       header.data_bytes, new_source)))
+            return false;
+        new_source = false;
     }
     return true;
 }
 
-static bool visit_snapshot(const struct snapshot *snapshot, cache_visitor *visit, void *context)
+static bool visit_snapshot(const struct snapshot *snapshot, const struct walk *walk)
 {
     struct member *members = calloc(snapshot->list.count + 1, sizeof *members);
     if (!members)
@@ -99,17 +111,27 @@ static bool visit_snapshot(const struct snapshot *snapshot, cache_visitor *visit
                 location};
     }
     qsort(members, count, sizeof *members, compare_members);
-    bool finished = visit_members(snapshot, members, count, visit, context);
+    bool finished = visit_members(snapshot, members, count, walk);
     free(members);
+    return finished;
+}
+
+static bool walk_store(struct cache_store *store, struct walk walk)
+{
+    struct snapshot snapshot = {0};
+    bool finished = snapshot_take(store, &snapshot) && visit_snapshot(&snapshot, &walk);
+    entry_list_finish(&snapshot.list);
+    for (unsigned number = 0; number < ALL_SEGMENTS; number++)
+        mapping_release(snapshot.mappings[number]);
     return finished;
 }
 
 bool cache_store_visit(struct cache_store *store, cache_visitor *visit, void *context)
 {
-    struct snapshot snapshot = {0};
-    bool finished = snapshot_take(store, &snapshot) && visit_snapshot(&snapshot, visit, context);
-    entry_list_finish(&snapshot.list);
-    for (unsigned number = 0; number < ALL_SEGMENTS; number++)
-        mapping_release(snapshot.mappings[number]);
-    return finished;
+    return walk_store(store, (struct walk){.visit = visit, .context = context});
+}
+
+bool cache_store_list(struct cache_store *store, cache_lister *list, void *context)
+{
+    return walk_store(store, (struct walk){.list = list, .context = context});
 }

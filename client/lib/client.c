@@ -85,6 +85,7 @@ static void free_storage(shaderd_client *client)
 {
     if (client->reader)
         cache_reader_free(client->reader);
+    table_memory_finish(&client->tables);
     shaderd_compiler_free(client->compiler);
     front_end_free(client->front_end);
     free(client->recording);

@@ -24,6 +24,7 @@
 #include "client/lib/calls.h"
 #include "client/lib/link.h"
 #include "client/lib/outbox.h"
+#include "client/lib/table_memory.h"
 #include "client/lib/watch.h"
 #include "shaderd_compiler.h"
 
@@ -42,6 +43,7 @@ struct errand {
 struct shaderd_client {
     /* A mapped hit reads these without the lock. */
     struct cache_reader *reader;
+    struct table_memory tables;
     _Atomic uint64_t key_seed;           /* Of the compiler in the daemon that last greeted us. */
     _Atomic uint64_t front_end_identity; /* Of that daemon's; 0 until a result has shown it. */
     atomic_bool mapped;                  /* A grant has been attached at some time. */

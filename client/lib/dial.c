@@ -1,5 +1,9 @@
 #include "client/lib/dial.h"
 
+#include <string.h>
+
+#include <errno.h>
+
 #include "proto/paths.h"
 
 #define RETRY_NS (1 * NS_PER_MS)
@@ -37,6 +41,9 @@ static void greet(shaderd_client *client)
     /* Requests follow in the same write, so the handshake costs no round trip. */
     Shaderd__Hello hello = SHADERD__HELLO__INIT;
     hello.version = PROTOCOL_VERSION;
+    hello.can_start = !(client->flags & SHADERD_NO_AUTOSTART);
+    hello.program = (ProtobufCBinaryData){strnlen(program_invocation_short_name, NAME_MAX),
+                                          (uint8_t *)program_invocation_short_name};
     Shaderd__Request request = SHADERD__REQUEST__INIT;
     request.body_case = SHADERD__REQUEST__BODY_HELLO;
     request.hello = &hello;

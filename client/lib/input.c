@@ -12,33 +12,52 @@
 #include "compiler/api/request.h"
 #include "proto/canonical.h"
 
-static shaderd_status encode(struct input *input, struct spec_value *specs)
+/* Changes nothing if it fails. */
+static shaderd_status write_options(struct input *input, const struct options *options)
 {
-    struct options options;
-    shaderd_status status = request_options(input->request, specs, &options, &input->complaint);
-    if (status == SHADERD_OK)
-        status = canonical_check(&options, &input->complaint);
+    shaderd_status status = canonical_check(options, &input->complaint);
     if (status != SHADERD_OK)
         return status;
-
-    size_t bound = canonical_bound(&options);
+    size_t bound = canonical_bound(options);
     void *bytes = input->inline_options;
-    if (bound > sizeof input->inline_options && !(bytes = input->allocation = malloc(bound)))
-        return SHADERD_OUT_OF_MEMORY;
+    if (bound > sizeof input->inline_options) {
+        if (!(bytes = realloc(input->allocation, bound)))
+            return SHADERD_OUT_OF_MEMORY;
+        input->allocation = bytes;
+    }
     input->query.options = bytes;
-    input->query.options_bytes = canonical_encode(&options, bytes);
+    input->query.options_bytes = canonical_encode(options, bytes);
     return SHADERD_OK;
 }
 
-static shaderd_status take_options(struct input *input)
+static shaderd_status encode(struct input *input, const struct spec_table *table,
+                             struct spec_value *specs)
+{
+    struct options options;
+    shaderd_status status = request_options(input->request, specs, &options, &input->complaint);
+    if (status != SHADERD_OK)
+        return status;
+    /* Too many values are refused whether or not the module has their constants. */
+    if (!table || options.spec_count > OPTIONS_MAX_SPECS)
+        return write_options(input, &options);
+    struct normal_options normal;
+    status = normal_options_init(&normal, table, input->query.source, &options)
+                 ? write_options(input, &normal.options)
+                 : SHADERD_OUT_OF_MEMORY;
+    normal_options_finish(&normal);
+    return status;
+}
+
+/* With a table, the specialization values take their normal form. */
+static shaderd_status take_options(struct input *input, const struct spec_table *table)
 {
     size_t count = request_spec_count(input->request);
     struct spec_value few[INPUT_INLINE_SPECS];
     if (count <= INPUT_INLINE_SPECS)
-        return encode(input, few);
+        return encode(input, table, few);
 
     struct spec_value *many = calloc(count, sizeof *many);
-    shaderd_status status = many ? encode(input, many) : SHADERD_OUT_OF_MEMORY;
+    shaderd_status status = many ? encode(input, table, many) : SHADERD_OUT_OF_MEMORY;
     free(many);
     return status;
 }
@@ -61,12 +80,80 @@ shaderd_status input_init(struct input *input, const shaderd_client *client,
     input->query.source_bytes = module ? module->size_bytes : request->size_bytes;
     input->query.source_memo = module ? &module->memo : NULL;
     input->query.key = (struct hash128){0};
-    return take_options(input);
+    bool has_table = module && request_spec_count(request) > 0;
+    return take_options(input, has_table ? module_spec_table(&module->head) : NULL);
 }
 
 void input_finish(struct input *input)
 {
     free(input->allocation);
+}
+
+/* Gives the serial of the stored module that equals the input's, if there is one. */
+static enum cache_lookup look_up_hashed(struct input *input, shaderd_client *client, uint64_t seed,
+                                        struct hash128 hash, struct cache_view *view,
+                                        uint64_t *serial)
+{
+    _Atomic uint64_t memo = 0;
+    cache_query_set_keys(&input->query, seed, hash);
+    struct cache_query query = input->query;
+    query.source_memo = &memo;
+    enum cache_lookup lookup = cache_reader_lookup(client->reader, &query, view);
+    *serial = memo;
+    return lookup;
+}
+
+/* Returns whether it hit. The table may be another module's, so the input keeps its options. */
+static bool look_up_remembered(const struct input *input, shaderd_client *client, uint64_t seed,
+                               const struct remembered_table *remembered, struct cache_view *view)
+{
+    struct input trial;
+    trial.request = input->request;
+    trial.query = input->query;
+    trial.allocation = NULL;
+    uint64_t serial;
+    bool hit = take_options(&trial, remembered->table) == SHADERD_OK &&
+               look_up_hashed(&trial, client, seed, remembered->hash, view, &serial) == CACHE_HIT;
+    if (hit && serial != remembered->serial) {
+        cache_view_release(view);
+        hit = false;
+    }
+    input_finish(&trial);
+    return hit;
+}
+
+/* For specialization values that come with code. The cache holds only their normal form, which most
+ * engines' values have as they are. Otherwise it takes the module's table to find it. */
+static enum cache_lookup look_up_variant(struct input *input, shaderd_client *client, uint64_t seed,
+                                         struct cache_view *view)
+{
+    struct cache_query *query = &input->query;
+    enum cache_lookup lookup;
+    uint64_t serial;
+    if (!client->tables.slots) {
+        lookup = cache_reader_lookup_unhashed(client->reader, seed, query, view);
+    } else {
+        struct hash128 hash = hash_bytes(query->source, query->source_bytes);
+        const struct remembered_table *remembered =
+            table_memory_find(&client->tables, hash, query->source_bytes);
+        if (remembered && look_up_remembered(input, client, seed, remembered, view))
+            return CACHE_HIT;
+        lookup = look_up_hashed(input, client, seed, hash, view, &serial);
+    }
+    if (lookup == CACHE_HIT)
+        return lookup;
+
+    struct spec_table *table =
+        spec_table_create(&(shaderd_allocator){0}, query->source, query->source_bytes);
+    if (table && take_options(input, table) == SHADERD_OK &&
+        !hash128_equal(query->key,
+                       key_derive(seed, query->source_key, query->options, query->options_bytes)))
+        lookup = look_up_hashed(input, client, seed, query->source_key, view, &serial);
+    if (lookup == CACHE_HIT)
+        table_memory_add(&client->tables, query->source_key, query->source_bytes, serial, table);
+    else
+        spec_table_free(table);
+    return lookup;
 }
 
 enum cache_lookup input_look_up(struct input *input, shaderd_client *client, shaderd_result *result)
@@ -90,7 +177,9 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
     struct cache_view view;
     enum cache_lookup lookup =
         module ? cache_reader_lookup(client->reader, query, &view)
-               : cache_reader_lookup_unhashed(client->reader, seed, query, &view);
+        : request_spec_count(input->request) > 0
+            ? look_up_variant(input, client, seed, &view)
+            : cache_reader_lookup_unhashed(client->reader, seed, query, &view);
     if (lookup != CACHE_HIT)
         return lookup;
     result_take_view(result, &view, input->request->user_data);

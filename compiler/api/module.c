@@ -5,8 +5,8 @@
 #include "base/allocator.h"
 #include "base/error.h"
 
-shaderd_status module_run(struct module_head *module, struct compiler *compiler,
-                          const struct options *options, struct compile_output *out)
+static shaderd_status run_from_form(struct module_head *module, struct compiler *compiler,
+                                    const struct options *options, struct compile_output *out)
 {
     for (size_t i = 0; i < MODULE_MAX_FORMS && options_specialize(options); i++) {
         struct prepared_module *form = atomic_load(&module->forms[i]), *made;
@@ -26,8 +26,23 @@ shaderd_status module_run(struct module_head *module, struct compiler *compiler,
     return compiler_run(compiler, module->code, module->size_bytes, options, out);
 }
 
+shaderd_status module_run(struct module_head *module, struct compiler *compiler,
+                          const struct options *options, struct compile_output *out)
+{
+    if (options->spec_count == 0)
+        return run_from_form(module, compiler, options, out);
+    struct normal_options normal;
+    shaderd_status status =
+        normal_options_init(&normal, module_spec_table(module), module->code, options)
+            ? run_from_form(module, compiler, &normal.options, out)
+            : SHADERD_OUT_OF_MEMORY;
+    normal_options_finish(&normal);
+    return status;
+}
+
 void module_head_finish(struct module_head *module)
 {
+    spec_table_free(atomic_load(&module->spec_table));
     for (size_t i = 0; i < MODULE_MAX_FORMS; i++)
         prepared_module_free(atomic_load(&module->forms[i]));
     allocator_release(module->allocator, module->rebinds);

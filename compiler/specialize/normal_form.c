@@ -6,38 +6,13 @@
 #include "base/allocator.h"
 #include "base/float_mode.h"
 #include "compiler/ir/types.h"
+#include "formats/grammar/preamble.h"
 
 /* These bound the quadratic steps. Beyond them a table is opaque. */
 enum { MAX_CONSTANTS = 1024, MAX_SCALAR_TYPES = 32, MAX_TEXT_BYTES = 200 };
-enum { HEADER_WORDS = 5, FIRST_CAPACITY = 8 };
+enum { FIRST_CAPACITY = 8 };
 
 /* ---- Reading the table ---- */
-
-/* Steps through the instructions ahead of the first function. */
-struct cursor {
-    const unsigned char *code;
-    size_t word_count, at;
-    unsigned op, length;
-    bool is_malformed;
-};
-
-static uint32_t word(const struct cursor *cursor, size_t index)
-{
-    uint32_t value;
-    memcpy(&value, cursor->code + (cursor->at + index) * sizeof value, sizeof value);
-    return value;
-}
-
-static always_inline bool advance(struct cursor *cursor)
-{
-    cursor->at += cursor->length;
-    if (cursor->at >= cursor->word_count)
-        return false;
-    cursor->op = word(cursor, 0) & SpvOpCodeMask;
-    cursor->length = word(cursor, 0) >> SpvWordCountShift;
-    cursor->is_malformed = cursor->length == 0 || cursor->length > cursor->word_count - cursor->at;
-    return !cursor->is_malformed && cursor->op != OpFunction;
-}
 
 /* Returns NULL, and frees the table, when out of memory. */
 static struct spec_table *with_capacity(const shaderd_allocator *allocator,
@@ -74,14 +49,16 @@ static struct spec_constant *find_result(struct spec_table *table, uint32_t resu
     return found ? &table->constants[place] : NULL;
 }
 
-static struct spec_table *read_ids(const shaderd_allocator *allocator, struct cursor cursor)
+static struct spec_table *read_ids(const shaderd_allocator *allocator, struct preamble cursor)
 {
     size_t capacity = FIRST_CAPACITY;
     struct spec_table *table = with_capacity(allocator, NULL, capacity);
-    while (table && !table->is_opaque && advance(&cursor)) {
-        if (cursor.op != OpDecorate || cursor.length < 4 || word(&cursor, 2) != SpvDecorationSpecId)
+    while (table && !table->is_opaque && preamble_next(&cursor)) {
+        if (cursor.op != OpDecorate || cursor.length < 4 ||
+            preamble_word(&cursor, 2) != SpvDecorationSpecId)
             continue;
-        struct spec_constant added = {.id = word(&cursor, 3), .result = word(&cursor, 1)};
+        struct spec_constant added = {.id = preamble_word(&cursor, 3),
+                                      .result = preamble_word(&cursor, 1)};
         table->is_opaque = table->count == MAX_CONSTANTS || find_result(table, added.result);
         if (table->count == capacity && !(table = with_capacity(allocator, table, capacity *= 4)))
             break;
@@ -95,16 +72,15 @@ static struct spec_table *read_ids(const shaderd_allocator *allocator, struct cu
     return table;
 }
 
-static void read_name(struct spec_table *table, const struct cursor *cursor)
+static void read_name(struct spec_table *table, const struct preamble *cursor)
 {
-    struct spec_constant *constant = find_result(table, word(cursor, 1));
+    struct spec_constant *constant = find_result(table, preamble_word(cursor, 1));
     if (!constant)
         return;
-    const unsigned char *name = cursor->code + (cursor->at + 2) * sizeof(uint32_t);
-    const unsigned char *end = memchr(name, 0, (cursor->length - 2) * sizeof(uint32_t));
-    table->is_opaque |= !end || constant->name_offset;
-    constant->name_offset = (uint32_t)(name - cursor->code);
-    constant->name_length = end ? (uint32_t)(end - name) : 0;
+    const char *name = preamble_string(cursor, 2);
+    table->is_opaque |= !name || constant->name_offset;
+    constant->name_offset = name ? (uint32_t)(name - cursor->code) : 0;
+    constant->name_length = name ? (uint32_t)strlen(name) : 0;
 }
 
 struct scalar_types {
@@ -113,29 +89,29 @@ struct scalar_types {
     size_t count;
 };
 
-static void read_type(struct scalar_types *known, const struct cursor *cursor)
+static void read_type(struct scalar_types *known, const struct preamble *cursor)
 {
     uint32_t operands[2] = {0}, operand_count = cursor->length - 2;
     for (uint32_t i = 0; i < operand_count && i < 2; i++)
-        operands[i] = word(cursor, 2 + i);
-    known->results[known->count] = word(cursor, 1);
+        operands[i] = preamble_word(cursor, 2 + i);
+    known->results[known->count] = preamble_word(cursor, 1);
     known->types[known->count++] = spec_type_declared(cursor->op, operands, operand_count);
 }
 
 static void read_constant(struct spec_table *table, const struct scalar_types *known,
-                          const struct cursor *cursor)
+                          const struct preamble *cursor)
 {
-    struct spec_constant *constant = find_result(table, word(cursor, 2));
+    struct spec_constant *constant = find_result(table, preamble_word(cursor, 2));
     for (size_t i = 0; constant && i < known->count; i++)
-        if (known->results[i] == word(cursor, 1))
+        if (known->results[i] == preamble_word(cursor, 1))
             constant->type = known->types[i];
 }
 
-static void read_names_and_types(struct spec_table *table, struct cursor cursor)
+static void read_names_and_types(struct spec_table *table, struct preamble cursor)
 {
     struct scalar_types known;
     known.count = 0;
-    while (advance(&cursor)) {
+    while (preamble_next(&cursor)) {
         unsigned op = cursor.op;
         if (op == OpName && cursor.length >= 3)
             read_name(table, &cursor);
@@ -164,9 +140,7 @@ static void sort_by_id(struct spec_table *table)
 struct spec_table *spec_table_create(const shaderd_allocator *allocator, const void *code,
                                      size_t size_bytes)
 {
-    struct cursor start = {code, size_bytes / sizeof(uint32_t), .length = HEADER_WORDS};
-    if (start.word_count < HEADER_WORDS || word(&start, 0) != SpvMagicNumber)
-        start = (struct cursor){.is_malformed = true};
+    struct preamble start = preamble_start(code, size_bytes);
     struct spec_table *table = read_ids(allocator, start);
     if (table && table->count > 0 && !table->is_opaque) {
         read_names_and_types(table, start);
@@ -268,11 +242,11 @@ static bool bits_for_all(const struct spec_table *table, size_t first,
     return agree;
 }
 
-bool spec_table_normalize(const struct spec_table *table, const void *code, struct options *options,
-                          struct spec_value *values)
+/* `values` has room for table->count. Changes no option if a name or a text is the compiler's to
+ * judge. */
+static void normalize(const struct spec_table *table, const void *code, struct options *options,
+                      struct spec_value *values)
 {
-    if (table->is_opaque)
-        return false;
     for (size_t i = 0; i < table->count; i++)
         values[i].id = 0;
     for (uint32_t i = 0; i < options->spec_count; i++) {
@@ -281,7 +255,7 @@ bool spec_table_normalize(const struct spec_table *table, const void *code, stru
         if (place < table->count)
             values[place].id = i + 1;
         if (given->name && !match_name(table, code, given->name, i + 1, values))
-            return false;
+            return;
     }
 
     size_t count = 0;
@@ -290,10 +264,32 @@ bool spec_table_normalize(const struct spec_table *table, const void *code, stru
         if (values[i].id == 0)
             continue;
         if (!bits_for_all(table, i, &options->specs[values[i].id - 1], &bits))
-            return false;
+            return;
         values[count++] = (struct spec_value){.id = table->constants[i].id, .bits = bits};
     }
     options->specs = values;
     options->spec_count = count;
+}
+
+bool normal_options_init(struct normal_options *normal, const struct spec_table *table,
+                         const void *code, const struct options *options)
+{
+    normal->options = *options;
+    normal->many = NULL;
+    if (!table || table->is_opaque)
+        return table != NULL;
+    if (table->count > NORMAL_OPTIONS_FEW) {
+        normal->allocator = table->allocator;
+        normal->many = allocator_allocate(&table->allocator, table->count * sizeof *normal->many);
+        if (!normal->many)
+            return false;
+    }
+    normalize(table, code, &normal->options, normal->many ? normal->many : normal->few);
     return true;
+}
+
+void normal_options_finish(struct normal_options *normal)
+{
+    if (normal->many)
+        allocator_release(normal->allocator, normal->many);
 }

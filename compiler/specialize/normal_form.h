@@ -41,10 +41,21 @@ const struct spec_table *spec_table_shared(_Atomic(struct spec_table *) *place,
                                            const shaderd_allocator *allocator, const void *code,
                                            size_t size_bytes);
 
-/* Points the options at `values`, which has room for table->count, and fills that with ids and bits
- * in order of id. `code` has the size of the table's module. Returns false, having changed no
- * option, if the table is opaque or the compiler must judge a name or a text. */
-bool spec_table_normalize(const struct spec_table *table, const void *code, struct options *options,
-                          struct spec_value *values);
+enum { NORMAL_OPTIONS_FEW = 32 };
+
+struct normal_options {
+    struct options options; /* Points into this, and to what the given options point to. */
+    shaderd_allocator allocator;
+    struct spec_value *many;
+    struct spec_value few[NORMAL_OPTIONS_FEW];
+};
+
+/* Copies the options, with their values as ids and bits in order of id. The values stay as given
+ * if the table is opaque, or if one is wrong and the compiler must say why. `code` has the size of
+ * the table's module. Returns false when out of memory, as for a NULL table; finish it even then.
+ */
+bool normal_options_init(struct normal_options *normal, const struct spec_table *table,
+                         const void *code, const struct options *options);
+void normal_options_finish(struct normal_options *normal);
 
 #endif

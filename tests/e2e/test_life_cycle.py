@@ -183,3 +183,17 @@ def test_a_started_daemon_sheds_what_its_starter_had(sandbox, stats):
     assert_unrestricted(counts["pid"])
     assert counts["workers"] >= len(os.sched_getaffinity(0))
     assert (sandbox / "cache").stat().st_mode & 0o777 == 0o700
+
+
+def test_one_that_may_not_shed_it_gives_way_to_a_freer_client(sandbox, stats):
+    path = sandbox / "socket"
+    plain = [find_tool("setpriv"), "--bounding-set=-sys_nice,-sys_resource"] * (os.geteuid() == 0)
+    first, same = (stats(path, *plain, preexec_fn=restrict(hard=True))["pid"] for _ in range(2))
+    run(program("shaderctl"), "stats", "--no-start")
+    assert first == same == peer_pid(path)
+
+    second = stats(path, *plain)["pid"]
+    assert second != first
+    assert os.getpriority(os.PRIO_PROCESS, second) <= os.nice(0)
+    assert_unrestricted(second)
+    assert stats(path, *plain, preexec_fn=restrict(hard=True))["pid"] == second
