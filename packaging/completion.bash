@@ -45,7 +45,7 @@ _shaderd_complete() {
         _shaderd_offer "$(_shaderd_options "$program" ${command:+"$command"})"
     elif [[ ! $command ]]; then
         _shaderd_offer "${commands-}"
-    elif [[ $command == run && $previous =~ ^(run|--|-O|--strict|--strip|--no-optimize)$ ]]; then
+    elif [[ $command == run && $previous =~ ^(run|--|-O|--strict|--link|--strip|--no-optimize)$ ]]; then
         mapfile -t COMPREPLY < <(compgen -c -- "$current")
     fi
 }

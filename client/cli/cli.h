@@ -17,6 +17,7 @@ enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NO_DAEMON 
 
 /* Each parses its own arguments, of which the first is its name, and returns the exit status. */
 int command_compile(int argc, char **argv, shaderd_config *config);
+int command_link(int argc, char **argv, shaderd_config *config);
 int command_pack(int argc, char **argv, shaderd_config *config);
 int command_list(int argc, char **argv, shaderd_config *config);
 int command_unpack(int argc, char **argv, shaderd_config *config);

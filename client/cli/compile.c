@@ -1,4 +1,4 @@
-/* The command lines of `shaderctl compile` and `shaderctl pack`. */
+/* The command lines of `shaderctl compile`, `pack` and `link`. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,8 +38,15 @@ static const struct argp_option pack_options[] = {
     {0},
 };
 
+static const struct argp_option link_options[] = {
+    {"out-dir", OPTION_OUT_DIR, "DIR", 0, "Write each stage below DIR, named as its input", 3},
+    {"header", OPTION_HEADER, "NAME", 0, "Write each result as a C array, named from NAME", 3},
+    {0},
+};
+
 struct arguments {
     shaderd_config *config;
+    bool links;
     struct plan plan;
 };
 
@@ -82,7 +89,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case ARGP_KEY_ARG: /* argp passes these after every option. */
         plan->inputs.takes_sources = plan->sources.from_folders;
-        input_list_add(&plan->inputs, argument, destination->out_dir);
+        if (arguments->links)
+            plan_add_stage(plan, argument);
+        else
+            input_list_add(&plan->inputs, argument, destination->out_dir);
         break;
     case ARGP_KEY_NO_ARGS:
         argp_error(state, "name a file, a folder, or - for standard input");
@@ -101,7 +111,9 @@ static void parse_plan(struct arguments *arguments, const struct argp_option *ow
            own_bytes);
     const struct argp_child children[] = {
         {.argp = &request_parser}, {.argp = &source_parser}, connection_options[0], {0}};
-    const struct argp parser = {options, parse_option, "INPUT...", doc, children, NULL, NULL};
+    const struct argp parser = {options, parse_option, arguments->links ? "STAGE..." : "INPUT...",
+                                doc,     children,     NULL,
+                                NULL};
 
     struct plan *plan = &arguments->plan;
     plan->common.takes_several_emits = true;
@@ -115,14 +127,18 @@ static void parse_plan(struct arguments *arguments, const struct argp_option *ow
     }
 }
 
-static int run_and_finish(struct plan *plan, shaderd_config *config)
+static int run_and_finish(struct arguments *arguments)
 {
-    int status = plan_run(plan, config);
+    struct plan *plan = &arguments->plan;
+    int status = (arguments->links ? plan_link : plan_run)(plan, arguments->config);
+    for (size_t i = 0; plan->own_specs && i < plan->inputs.count; i++)
+        spec_list_finish(&plan->own_specs[i]);
+    free(plan->own_specs);
     destination_finish(&plan->destination);
     variant_list_finish(&plan->variants);
     input_list_finish(&plan->inputs);
     source_arguments_finish(&plan->sources);
-    spec_list_finish(&plan->common.specs);
+    request_arguments_finish(&plan->common);
     return status;
 }
 
@@ -168,7 +184,7 @@ int command_compile(int argc, char **argv, shaderd_config *config)
                "result unless that is a terminal. Other results only fill the cache.",
                argc, argv);
     choose_destination(&arguments.plan);
-    return run_and_finish(&arguments.plan, config);
+    return run_and_finish(&arguments);
 }
 
 int command_pack(int argc, char **argv, shaderd_config *config)
@@ -193,5 +209,29 @@ int command_pack(int argc, char **argv, shaderd_config *config)
     }
     input_list_reject_clashes(&plan->inputs);
     plan->destination.pack = checked(pack_writer_create());
-    return run_and_finish(plan, config);
+    return run_and_finish(&arguments);
+}
+
+int command_link(int argc, char **argv, shaderd_config *config)
+{
+    struct arguments arguments = {
+        .config = config, .links = true, .plan.common.request.emit = SHADERD_EMIT_SPIRV};
+    struct plan *plan = &arguments.plan;
+    parse_plan(
+        &arguments, link_options, sizeof link_options,
+        "Optimize the stages of one pipeline together. A STAGE is a file of SPIR-V or GLSL, "
+        "perhaps followed by values of its own: sky.frag:STEPS=8,1=true.\v"
+        "--emit is spirv by default. Reflection is of the whole pipeline, and is named "
+        "`pipeline`; as JSON it needs no --out-dir. Repeat --entry to name one for each STAGE, "
+        "or several of a single one.",
+        argc, argv);
+    struct destination *destination = &plan->destination;
+    if (!destination->out_dir &&
+        (plan->common.emit_count > 1 || plan->common.emits[0] != SHADERD_EMIT_REFLECT_JSON ||
+         plan->variants.count > 1 || destination->depfile.path))
+        usage_error("give --out-dir DIR, the folder for the linked stages");
+    destination->output_path = destination->out_dir ? NULL : "-";
+    destination->names_each_array = true;
+    plan->common.request.flags |= SHADERD_OPTIMIZE;
+    return run_and_finish(&arguments);
 }

@@ -9,6 +9,7 @@
 /* Name, arguments, job. */
 #define COMMAND_LIST(X)                                                                            \
     X(compile, "INPUT...  ", "compile SPIR-V files and folders")                                   \
+    X(link, "STAGE...     ", "optimize a pipeline's stages together")                              \
     X(pack, "INPUT...     ", "put shaders into one small file for a game")                         \
     X(unpack, "PACK       ", "write a pack's shaders to files")                                    \
     X(list, "PACK         ", "show what a pack holds")                                             \

@@ -234,13 +234,15 @@ int command_import(int argc, char **argv, shaderd_config *config)
     };
     struct import_arguments arguments = {.config = config};
     const char *path = parse_one_argument(&parser, argc, argv, &arguments);
+    if (arguments.request.rebind_count)
+        usage_error("import takes no --rebind; give it to `shaderctl pack`, or record the program");
     struct contents pack = read_pack(path);
     shaderd_client *client = open_client(config);
     shaderd_pack_summary summary;
     int status = close_client(client, import_pack(client, pack.bytes, pack.size_bytes,
                                                   &arguments.request.request, &summary));
     free(pack.bytes);
-    spec_list_finish(&arguments.request.specs);
+    request_arguments_finish(&arguments.request);
     if (status != EXIT_OK)
         return status;
     return report_counts(summary.entries - summary.cached - summary.failed, summary.cached,

@@ -1,5 +1,6 @@
 #include "client/cli/request_arguments.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "client/cli/cli.h"
@@ -9,6 +10,7 @@ enum {
     OPTION_EMIT = 0x300,
     OPTION_ENTRY,
     OPTION_SPEC,
+    OPTION_REBIND,
     OPTION_LOWER,
     OPTION_DISABLE_PASS,
     OPTION_FIRST_FLAG, /* Plus the number of the flag's bit. */
@@ -24,6 +26,7 @@ static const struct argp_option options[] = {
     {"entry", OPTION_ENTRY, "NAME[:STAGE]", 0, "Keep one entry point and what it reaches", 0},
     {"spec", OPTION_SPEC, "ID_OR_NAME=VALUE", 0,
      "Set a constant: true, -3, 0.5, or 0x and its bits", 0},
+    {"rebind", OPTION_REBIND, "SET:BINDING=SET:BINDING", 0, "Move a binding", 0},
     {"disable-pass", OPTION_DISABLE_PASS, "NAME,...", 0, "Leave these passes out of -O", 0},
     {"lower", OPTION_LOWER, "WHAT,...", 0, "Replace these constructs with simpler ones", 0},
     {NULL, 's', NULL, OPTION_HIDDEN, NULL, 0}, /* To argp, -Os is -O -s. */
@@ -67,6 +70,30 @@ static void parse_entry(shaderd_request *request, char *text)
     request->entry_name = text;
 }
 
+static shaderd_rebind parse_rebind(const char *text)
+{
+    static const char endings[] = ":=:";
+    uint32_t numbers[sizeof endings];
+    const char *next = text;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        size_t digits = strspn(next, "0123456789");
+        unsigned long long number = strtoull(next, NULL, 10);
+        if (!digits || next[digits] != endings[i] || number >= UINT32_MAX)
+            usage_error("--rebind takes SET:BINDING=SET:BINDING, such as 0:3=1:0, not \"%s\"",
+                        text);
+        numbers[i] = (uint32_t)number;
+        next += digits + 1;
+    }
+    return (shaderd_rebind){numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
+void request_arguments_finish(struct request_arguments *arguments)
+{
+    spec_list_finish(&arguments->specs);
+    free(arguments->entries);
+    free(arguments->rebinds);
+}
+
 static void add_emit(struct request_arguments *arguments, shaderd_emit emit)
 {
     for (size_t i = 0; i < arguments->emit_count; i++) {
@@ -88,6 +115,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         break;
     case OPTION_ENTRY:
         parse_entry(request, argument);
+        arguments->entries =
+            grow(arguments->entries, arguments->entry_count, sizeof *arguments->entries);
+        arguments->entries[arguments->entry_count++] =
+            (struct entry_choice){request->entry_name, request->entry_stage};
+        break;
+    case OPTION_REBIND:
+        arguments->rebinds =
+            grow(arguments->rebinds, arguments->rebind_count, sizeof *arguments->rebinds);
+        arguments->rebinds[arguments->rebind_count++] = parse_rebind(argument);
         break;
     case OPTION_SPEC:
         spec_list_parse(&arguments->specs, nonempty(argument, "--spec"), "--spec");

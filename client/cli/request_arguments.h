@@ -12,13 +12,25 @@ enum { EMIT_COUNT = 0 SHADERD_EMIT_LIST(COUNT_EMIT) };
 
 struct request_arguments {
     shaderd_request request; /* With no code yet. Points into `specs` and argv. */
-    struct spec_list specs;  /* End it with spec_list_finish(). */
+    struct spec_list specs;
 
     /* Set it to allow --emit to be repeated. The request then has the last. */
     bool takes_several_emits;
     shaderd_emit emits[EMIT_COUNT];
     size_t emit_count;
+
+    /* Each --entry, for a command that takes several. The request has the last. */
+    struct entry_choice {
+        const char *name;
+        shaderd_stage stage;
+    } * entries;
+    size_t entry_count;
+
+    shaderd_rebind *rebinds; /* For shaderd_module_rebind(). */
+    size_t rebind_count;
 };
+
+void request_arguments_finish(struct request_arguments *arguments);
 
 /* A child parser, whose input is a zeroed struct request_arguments. */
 extern const struct argp request_parser;

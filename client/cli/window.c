@@ -42,7 +42,7 @@ struct queue {
     bool unreachable;
 };
 
-static char *load_input(const struct input *input, struct contents *code)
+char *load_input(const struct input *input, struct contents *code)
 {
     if (input->problem)
         return format_string("%s", input->problem);
@@ -59,15 +59,16 @@ static bool copies_spirv(const struct plan *plan)
     const shaderd_request *request = &plan->common.request;
     return plan->destination.pack && plan->common.emits[0] == SHADERD_EMIT_SPIRV &&
            !request->flags && !request->entry_name && !request->spec_text_count &&
-           !plan->variants.count;
+           !plan->variants.count && !plan->common.rebind_count;
 }
 
-/* Reads the input, and opens it as a module if it is GLSL or has several items. */
+/* Reads the input, and opens it as a module if it is GLSL, is rebound or has several items. */
 static char *open_input(struct queue *queue, struct item *item)
 {
     shaderd_module_close(queue->module);
     queue->module = NULL;
     const struct source_arguments *sources = &queue->plan->sources;
+    const struct request_arguments *common = &queue->plan->common;
     const char *path = item->product.input->path;
     char *problem = load_input(item->product.input, &item->code);
     if (problem)
@@ -75,10 +76,16 @@ static char *open_input(struct queue *queue, struct item *item)
     item->held_bytes = item->code.size_bytes;
     if (is_glsl(sources, path, &item->code))
         problem = open_glsl(queue->client, sources, path, &item->code, &queue->module);
-    else if (queue->items_per_input > 1 &&
+    else if ((queue->items_per_input > 1 || common->rebind_count) &&
              shaderd_module_open(queue->client, item->code.bytes, item->code.size_bytes,
                                  &queue->module) != SHADERD_OK)
         problem = format_string("%s", shaderd_last_error());
+    if (queue->module &&
+        shaderd_module_rebind(queue->module, common->rebinds, common->rebind_count) != SHADERD_OK) {
+        problem = format_string("%s", shaderd_last_error());
+        shaderd_module_close(queue->module);
+        queue->module = NULL;
+    }
     if (queue->module)
         item->held_bytes += module_head(queue->module)->size_bytes;
     return problem;

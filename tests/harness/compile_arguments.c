@@ -15,6 +15,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
             request_options(request, arguments->specs, &arguments->options, &complaint) !=
                 SHADERD_OK)
             argp_error(state, "%s", complaint);
+        arguments->options.rebinds = arguments->parsed.rebinds;
+        arguments->options.rebind_count = arguments->parsed.rebind_count;
         arguments->extension = emit_extension(request->emit);
     } else {
         return ARGP_ERR_UNKNOWN;
