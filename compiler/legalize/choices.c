@@ -200,19 +200,41 @@ bool resolve_choices(const struct legalizer *legalizer)
     return changed;
 }
 
-bool load_parts(const struct legalizer *legalizer)
+/* The optimizer sees through a construct only if its operands have just the members' types. */
+static ir_ref constructed_part(const struct ir_module *module, ir_ref extract)
+{
+    ir_ref part = ir_operand(module, extract, 0);
+    for (uint32_t i = 1; i < ir_operand_count(module, extract); i++) {
+        uint32_t index = ir_operand(module, extract, i);
+        if (ir_op(module, part) != OpCompositeConstruct ||
+            index >= ir_operand_count(module, part) ||
+            ir_vector_size(module, ir_type_of(module, part)))
+            return 0;
+        part = ir_operand(module, part, index);
+    }
+    return part;
+}
+
+static ir_ref loaded_part(struct ir_module *module, ir_ref extract)
+{
+    struct path path;
+    if (!path_of_value(module, extract, &path) ||
+        ir_operand(module, path.variable, 0) != SpvStorageClassUniformConstant ||
+        path_type(module, &path) != ir_type_of(module, extract))
+        return 0;
+    struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, extract));
+    return path_build_load(&builder, &path);
+}
+
+bool resolve_parts(const struct legalizer *legalizer)
 {
     struct ir_module *module = legalizer->module;
     bool changed = false;
     for_each_fault(legalizer, FAULT_PART, extract) {
-        struct path path;
-        if (!path_of_value(module, extract, &path) ||
-            ir_operand(module, path.variable, 0) != SpvStorageClassUniformConstant ||
-            path_type(module, &path) != ir_type_of(module, extract))
-            continue;
-        struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, extract));
-        replace_with_copy(module, extract, path_build_load(&builder, &path));
-        changed = true;
+        ir_ref part = constructed_part(module, extract);
+        if (part || (part = loaded_part(module, extract)) != 0)
+            replace_with_copy(module, extract, part);
+        changed |= part != 0;
     }
     return changed;
 }

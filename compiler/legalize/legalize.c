@@ -31,7 +31,7 @@ static void prepare(struct ir_module *module)
 static bool try_remedies(const struct legalizer *legalizer)
 {
     return retype(legalizer) || resolve_choices(legalizer) || restore_originals(legalizer) ||
-           opt_forward_copies(legalizer->module) || load_parts(legalizer) ||
+           opt_forward_copies(legalizer->module) || resolve_parts(legalizer) ||
            split_bindings(legalizer) || flatten_bindings(legalizer) || split_locals(legalizer) ||
            force_inlining(legalizer) || force_unrolling(legalizer) || move_kills_out(legalizer);
 }
@@ -49,7 +49,7 @@ static bool repair(struct ir_module *module, uint32_t flags, bool may_go_on)
     }
 
     bool must_change = legalizer.fault_kinds & ~(1u << FAULT_PART);
-    if (may_go_on && (must_change ? try_remedies(&legalizer) : load_parts(&legalizer)))
+    if (may_go_on && (must_change ? try_remedies(&legalizer) : resolve_parts(&legalizer)))
         return true;
     if (must_change)
         refuse(&legalizer);

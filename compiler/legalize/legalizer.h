@@ -90,7 +90,7 @@ bool retype(const struct legalizer *legalizer);
 /* choices.c */
 void name_choices(const struct legalizer *legalizer);
 bool resolve_choices(const struct legalizer *legalizer);
-bool load_parts(const struct legalizer *legalizer);
+bool resolve_parts(const struct legalizer *legalizer);
 
 /* originals.c. The operand that must point to an input or an image, or -1. */
 int original_operand(const struct ir_module *module, ir_ref ref);

@@ -1,10 +1,13 @@
 /* Passes that reach NIR's narrower form. Each takes any valid IR and leaves valid IR, and in this
- * order none brings back what an earlier one removed. All three keep the order in which the
+ * order none brings back what an earlier one removed. All keep the order in which the
  * shader's own instructions run, so a value can always be handed on through a local variable. */
 #ifndef COMPILER_LOWER_LOWER_H
 #define COMPILER_LOWER_LOWER_H
 
 #include "compiler/ir/ir.h"
+
+/* A function that returns early goes inside a switch, and its returns become breaks. */
+void lower_returns(struct ir_module *module);
 
 /* Each switch becomes a ladder of ifs with a fall-through flag. */
 void lower_switch(struct ir_module *module);

@@ -1,10 +1,10 @@
 /* Times `spirv-opt -O` in process, with its validator off.
  *
- *   spirv-opt-time [-d OUT_DIR] [-t SECONDS] [-f FLAG]... INPUT...
+ *   spirv-opt-time [-d OUT_DIR] [-t SECONDS] [-a] [-f FLAG]... INPUT...
  *
- * Each FLAG is one of spirv-opt's, and its pass runs before those of -O. Prints a line a file:
- * path, input bytes, best nanoseconds, output bytes, instructions inside the output's functions
- * (or "failed"). */
+ * Each FLAG is one of spirv-opt's, and its pass runs before those of -O, or with -a alone. Prints a
+ * line a file: path, input bytes, best nanoseconds, output bytes, instructions inside the output's
+ * functions (or "failed"). */
 #include <err.h>
 #include <inttypes.h>
 #include <spirv-tools/libspirv.h>
@@ -21,6 +21,7 @@ struct peer {
     const char *out_dir;
     const char *flags[MAX_FLAGS];
     size_t flag_count;
+    bool flags_run_alone;
 };
 
 static void report(void *context, size_t index, const char *cause)
@@ -40,7 +41,8 @@ static spv_binary optimize(struct peer *peer, struct file module, uint64_t *took
     spv_optimizer_t *optimizer = spvOptimizerCreate(SPV_ENV_VULKAN_1_4);
     if (!spvOptimizerRegisterPassesFromFlags(optimizer, peer->flags, peer->flag_count))
         errx(2, "spirv-opt does not know a flag");
-    spvOptimizerRegisterPerformancePasses(optimizer);
+    if (!peer->flags_run_alone)
+        spvOptimizerRegisterPerformancePasses(optimizer);
     spv_result_t result =
         spvOptimizerRun(optimizer, module.words, module.size_bytes / 4, &out, options);
     *took_ns = clock_now_ns() - start_ns;
@@ -83,15 +85,17 @@ int main(int argc, char **argv)
 {
     struct peer peer = {0};
     unsigned limit_s = LIMIT_S;
-    for (int key; (key = getopt(argc, argv, "d:f:t:")) != -1;) {
-        if (key == 'd')
+    for (int key; (key = getopt(argc, argv, "ad:f:t:")) != -1;) {
+        if (key == 'a')
+            peer.flags_run_alone = true;
+        else if (key == 'd')
             peer.out_dir = optarg;
         else if (key == 't')
             limit_s = (unsigned)strtoul(optarg, NULL, 10);
         else if (key == 'f' && peer.flag_count < MAX_FLAGS)
             peer.flags[peer.flag_count++] = optarg;
         else
-            errx(2, "usage: spirv-opt-time [-d OUT_DIR] [-t SECONDS] [-f FLAG]... INPUT...");
+            errx(2, "usage: spirv-opt-time [-d OUT_DIR] [-t SECONDS] [-a] [-f FLAG]... INPUT...");
     }
     peer.inputs = input_list_create(argv + optind, (size_t)(argc - optind));
     isolate(&(struct isolated_work){peer.inputs.count, limit_s, &peer, time_input, report});

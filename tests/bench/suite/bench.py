@@ -59,8 +59,10 @@ def mesa(modules):
     return _peer("bench/mesa-translate", f"{PEERS}/lib/libvulkan_lvp.so", *modules)
 
 
-def spirv_opt(modules, flags=(), limit_s=120):
-    return _peer("bench/spirv-opt-time", "-t", limit_s, *(f"-f{flag}" for flag in flags), *modules)
+def spirv_opt(modules, flags=(), limit_s=120, alone=False):
+    """Times the flags and then -O, unless they are to run `alone`."""
+    return _peer("bench/spirv-opt-time", "-t", limit_s, *["-a"] * alone,
+                 *(f"-f{flag}" for flag in flags), *modules)
 
 
 def paired(measure, modules, mine, peer, theirs, **options):

@@ -112,13 +112,18 @@ class Comparison:
                 trial.verdict = f"not run: {reason}"
             yield trial
 
+    def source_of(self, trial):
+        """What the compiler is given, to compute what the trial's module does."""
+        return trial.module
+
     def _run(self, trials, prepare=_unchanged, finish=_unchanged):
         """Returns each trial's outcomes before and after. `prepare` changes the module that both
         sides start from, and `finish` what each hands to the driver."""
         jobs = []
         for index, trial in enumerate(trials):
             source = prepare(trial.module.read_bytes())
-            output = self.tamper(self._compile(source, trial.specs, *self.flags))
+            given = prepare(self.source_of(trial).read_bytes())
+            output = self.tamper(self._compile(given, trial.specs, *self.flags))
             jobs += [with_shader(trial.job, trial.entry, finish(data),
                                  self.folder / f"{index}.{side}.spv", specs)
                      for side, data, specs in (("before", source, trial.specs),

@@ -1,0 +1,134 @@
+"""--legalize on what glslang makes of HLSL. The goldens named legalize-* have DXC's patterns.
+
+A shader of legal/ must become valid, and compute what its plain form does. One of refused/ must
+fail with the message that its first line holds.
+"""
+import re
+
+import pytest
+
+from tests.golden.shorthand import expand
+from tests.legalize.hlsl import HERE, legalized_by_spirv_opt, sources, translate
+from tests.proof import gpu
+from tests.proof.batch import compile_batch, complaints
+from tests.proof.differential.compare import COMPARED, DIFFERENT, Comparison
+from tests.support import ROOT, assemble, corpus, disassemble
+
+LEGAL, REFUSED = (sorted((HERE / name).iterdir()) for name in ("legal", "refused"))
+GOLDENS = [path for path in sorted((ROOT / "tests/golden").glob("legalize-*.golden"))
+           if "\n; buffer: " in path.read_text()]
+
+
+def hlsl(source, folder, *flags, **options):
+    return translate(source, folder / f"{source.stem}.spv", *flags, **options)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Has the shaders of legal/ in input/, in debug/ with all debug information, and in plain/."""
+    folder = tmp_path_factory.mktemp("legalize")
+    for source in LEGAL:
+        hlsl(source, folder / "input")
+        hlsl(source, folder / "plain", "-DPLAIN")
+        hlsl(source, folder / "debug", "-gV", target_env="vulkan1.3")
+    return folder
+
+
+def test_every_input_is_illegal_and_every_plain_form_legal(folder):
+    assert set(complaints(folder / "input")) == {f"{source.stem}.spv" for source in LEGAL}
+    assert complaints(folder / "plain") == {}
+
+
+@pytest.mark.parametrize("options", ["", "-O", "-Os --strip", "--drop-unused --trim-capabilities",
+                                     "-O --disable-pass inline,ssa,unroll", "--prepared"])
+def test_outputs_are_valid(options, folder, tmp_path):
+    for name in "input", "debug":
+        assert compile_batch([folder / name], tmp_path / name, "--legalize", *options.split()) == {}
+    assert len(list(tmp_path.glob("*/*.spv"))) == 2 * len(LEGAL)
+    assert complaints(tmp_path) == {}
+
+
+class AgainstReference(Comparison):
+    """Runs a legal module, and in the place of its output what we make of an illegal one."""
+
+    def __init__(self, folder, illegal_by_legal):
+        super().__init__(folder, flags=["--legalize", "--drop-unused"])
+        self.illegal_by_legal = illegal_by_legal
+
+    def source_of(self, trial):
+        return self.illegal_by_legal[trial.module]
+
+
+def assert_same_results(illegal_by_legal, folder):
+    """Returns how many could be compared."""
+    trials = AgainstReference(folder, illegal_by_legal).judge(list(illegal_by_legal))
+    assert [trial.module.name for trial in trials if trial.verdict == DIFFERENT] == []
+    return sum(trial.verdict in COMPARED for trial in trials)
+
+
+@pytest.mark.plain_build
+def test_outputs_compute_what_the_plain_forms_do(folder, tmp_path):
+    pairs = {folder / "plain" / module.name: module for module in (folder / "input").iterdir()}
+    assert assert_same_results(pairs, tmp_path) == len(LEGAL)
+
+
+@pytest.mark.plain_build
+def test_whatever_spirv_opt_makes_valid_becomes_valid_and_computes_the_same(tmp_path):
+    theirs = legalized_by_spirv_opt(sources(), tmp_path)
+    assert compile_batch(theirs, tmp_path / "ours", "--legalize") == {}
+    assert complaints(tmp_path / "ours") == {}
+    compared = assert_same_results({output: module for module, output in theirs.items()}, tmp_path)
+    print(f"{len(theirs)} are valid, and {compared} were run and compared")
+    assert compared > len(theirs) / 3
+
+
+def test_unused_bindings_stay_unless_asked(folder, tmp_path):
+    def bindings(*options):
+        assert compile_batch([folder / "input/static-variable.spv"], tmp_path, *options) == {}
+        return sorted(re.findall(r"OpDecorate %(\w+) Binding",
+                                 disassemble(tmp_path / "static-variable.spv")))
+
+    assert bindings("--legalize") == ["_", "first", "many", "second", "smooth"]
+    assert bindings("--legalize", "--drop-unused") == ["first", "second", "smooth"]
+
+
+def test_only_the_loops_in_the_way_are_unrolled(folder, tmp_path):
+    assert compile_batch([folder / "input"], tmp_path, "--legalize") == {}
+    for name in "beside-a-dynamic-array", "array-argument":
+        text = disassemble(tmp_path / f"{name}.spv")
+        assert re.findall(r"OpLoopMerge \S+ \S+ (\w+)", text) == ["None"], name
+
+
+@pytest.mark.parametrize("source", REFUSED, ids=lambda source: source.stem)
+def test_a_refusal_names_the_variable_and_its_line(source, tmp_path):
+    expected = source.name + source.read_text().splitlines()[0].removeprefix("// ")
+    modules = [hlsl(source, tmp_path / flag, flag) for flag in ("-g", "-gV")]
+    failures = compile_batch(modules, tmp_path, "--legalize")
+    for module in modules:
+        assert expected in failures[str(module)]
+
+
+def test_a_refusal_without_debug_information_names_the_bindings(daemon, tmp_path):
+    module = hlsl(HERE / "refused/chosen-by-if.hlsl", tmp_path, "-g0")
+    done = daemon.ctl("compile", "--legalize", module, "-o", tmp_path / "out", status=1)
+    assert "may be binding 1 of set 0 or binding 0 of set 0" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.plain_build
+def test_the_patterns_of_dxc_run(tmp_path):
+    """A golden's `buffer` comment gives the first words of its buffer, which start as 0, 1, 2..."""
+    data = gpu.save_words(tmp_path / "data", range(64))
+    modules = [assemble(expand(path.read_text().partition("\n; expect\n")[0]),
+                        tmp_path / f"{path.stem}.spv", "vulkan1.3") for path in GOLDENS]
+    assert modules and compile_batch(modules, tmp_path / "legal", "--legalize") == {}
+    outcomes = gpu.run_jobs([gpu.buffer_job(tmp_path / "legal" / module.name, data)
+                             for module in modules], current=True)
+    for path, outcome in zip(GOLDENS, outcomes):
+        expected = [int(word) for word in re.search(r"; buffer: (.*)", path.read_text())[1].split()]
+        assert outcome.words[:len(expected)] == expected, f"{path.stem} {outcome.failure}"
+
+
+def test_no_valid_module_is_refused_or_spoiled(tmp_path):
+    assert compile_batch(corpus(), tmp_path, "--legalize") == {}
+    assert complaints(tmp_path) == {}
