@@ -1,4 +1,6 @@
 """The processes that hold libshaderc: their sandbox, their failures and their identity."""
+import ctypes
+import errno
 import os
 import resource
 import shutil
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.test_systemd import permitted_system_calls
 from tests.support import BUILD, make, program, run, wait_until
 from tests.support.glsl import (CRASHING, EMPTY, ENDLESS, GREEDY, bundle, helpers_of, is_alive,
                                 needs_shaderc, processor_ticks, split, storing, write_tree)
@@ -64,6 +67,24 @@ def test_a_helper_holds_nothing_but_its_channel(start_daemon, tmp_path):
 def test_the_sandbox_denies_files_sockets_and_processes():
     assert run(program("tests/sandbox_probe")).stdout.split() == [
         "open", "create", "stat", "socket", "fork", "exec", "signal", "code", "memory"]
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("scope", ["user", "system"])
+def test_it_works_under_the_filter_of_the_systemd_unit(start_daemon, scope):
+    allow, deny = 0x7fff0000, 0x00050000 | errno.EPERM
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(deny))
+    for name in permitted_system_calls(scope):
+        number = seccomp.seccomp_syscall_resolve_name(name.encode())
+        seccomp.seccomp_rule_add(rules, allow, number, 0)
+    daemon = start_daemon(preexec_fn=lambda: seccomp.seccomp_load(rules))
+    with Connection(daemon) as client:
+        assert client.compile(compute(EMPTY)).status == "OK"
+    filters = [int(Path(f"/proc/{pid}/status").read_text().split("Seccomp_filters:")[1].split()[0])
+               for pid in [os.getpid(), daemon.pid, *helpers_of(daemon.pid)]]
+    assert filters == [filters[0], filters[0] + 1, filters[0] + 2]
 
 
 @pytest.mark.parametrize("text, status, complaint", [
