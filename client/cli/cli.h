@@ -23,6 +23,7 @@ int command_list(int argc, char **argv, shaderd_config *config);
 int command_unpack(int argc, char **argv, shaderd_config *config);
 int command_show(int argc, char **argv, shaderd_config *config);
 int command_stats(int argc, char **argv, shaderd_config *config);
+int command_watch(int argc, char **argv, shaderd_config *config);
 int command_clear(int argc, char **argv, shaderd_config *config);
 int command_stop(int argc, char **argv, shaderd_config *config);
 int command_export(int argc, char **argv, shaderd_config *config);
@@ -37,6 +38,11 @@ int list_pack(const char *path, bool json);
 /* Parses a command's options, and returns its one argument. */
 const char *parse_one_argument(const struct argp *command, int argc, char **argv, void *input);
 
+/* For a command whose one option of its own is --json; returns whether that was given. It takes a
+ * pack's path as well, unless `pack` is NULL. */
+bool parse_json_arguments(int argc, char **argv, shaderd_config *config, const char **pack,
+                          const char *doc);
+
 /* The options of every command that talks to the daemon. Their input is a shaderd_config. */
 extern const struct argp_child connection_options[];
 
@@ -48,6 +54,14 @@ void report_missing_daemon(shaderd_client *client, const shaderd_config *config)
 
 /* Reports a failed call, frees the client and returns the exit status. */
 int close_client(shaderd_client *client, shaderd_status status);
+
+/* ---- inspect.c ---- */
+
+int list_cache(const shaderd_config *config, bool json);
+
+/* ---- stats.c ---- */
+
+void print_duration(const char *before, uint64_t duration_ns);
 
 /* ---- messages.c ---- */
 

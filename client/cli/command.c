@@ -3,7 +3,7 @@
 
 #include "client/cli/cli.h"
 
-enum { OPTION_SOCKET = 0x100, OPTION_NO_START, OPTION_NO_DAEMON, OPTION_TIMEOUT };
+enum { OPTION_SOCKET = 0x100, OPTION_NO_START, OPTION_NO_DAEMON, OPTION_TIMEOUT, OPTION_JSON };
 
 static const struct argp_option options[] = {
     {"socket", OPTION_SOCKET, "PATH", 0, "The daemon's socket, in place of $SHADERD_SOCKET", 0},
@@ -50,6 +50,38 @@ const char *parse_one_argument(const struct argp *command, int argc, char **argv
     if (first != argc - 1)
         usage_error("name one %s; see %s --help", command->args_doc, argv[0]);
     return argv[first];
+}
+
+struct json_arguments {
+    shaderd_config *config;
+    const char **pack;
+    bool json;
+};
+
+static error_t parse_json_option(int key, char *argument, struct argp_state *state)
+{
+    struct json_arguments *arguments = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = arguments->config;
+    else if (key == OPTION_JSON)
+        arguments->json = true;
+    else if (key == ARGP_KEY_ARG && arguments->pack && state->arg_num == 0)
+        *arguments->pack = argument;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+bool parse_json_arguments(int argc, char **argv, shaderd_config *config, const char **pack,
+                          const char *doc)
+{
+    static const struct argp_option json_options[] = {
+        {"json", OPTION_JSON, NULL, 0, "Print JSON", 0}, {0}};
+    const struct argp command = {json_options, parse_json_option, pack ? "[PACK]" : NULL, doc,
+                                 .children = connection_options};
+    struct json_arguments arguments = {config, pack, false};
+    argp_parse(&command, argc, argv, 0, NULL, &arguments);
+    return arguments.json;
 }
 
 shaderd_client *open_client(const shaderd_config *config)

@@ -12,9 +12,10 @@
     X(link, "STAGE...     ", "optimize a pipeline's stages together")                              \
     X(pack, "INPUT...     ", "put shaders into one small file for a game")                         \
     X(unpack, "PACK       ", "write a pack's shaders to files")                                    \
-    X(list, "PACK         ", "show what a pack holds")                                             \
+    X(list, "[PACK]       ", "show what the cache or a pack holds")                                \
     X(show, "FILE.ir      ", "print serialized IR as text")                                        \
     X(stats, "            ", "show the daemon's hit rate, cache size and timings")                 \
+    X(watch, "            ", "print each request, and why it missed the cache")                    \
     X(clear, "            ", "empty the cache")                                                    \
     X(stop, "             ", "end the daemon")                                                     \
     X(export, "PACK       ", "write the cache's sources and options to one file")                  \

@@ -24,8 +24,8 @@ int command_clear(int argc, char **argv, shaderd_config *config)
 
 int command_stop(int argc, char **argv, shaderd_config *config)
 {
-    parse_no_arguments(argc, argv, "End the daemon, once it has finished what it accepted.",
-                       config);
+    parse_no_arguments(
+        argc, argv, "End the daemon, after up to a second for the work that it accepted.", config);
     shaderd_client *client = open_client(config);
     return close_client(client, shaderd_daemon_stop(client));
 }

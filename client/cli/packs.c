@@ -111,32 +111,19 @@ int list_pack(const char *path, bool json)
     return whole ? EXIT_OK : EXIT_FAILED;
 }
 
-enum { OPTION_JSON = 0x200, OPTION_OUT_DIR };
-
-static error_t parse_list_option(int key, char *argument, struct argp_state *state)
-{
-    (void)argument;
-    if (key != OPTION_JSON)
-        return ARGP_ERR_UNKNOWN;
-    *(bool *)state->input = true;
-    return 0;
-}
-
 int command_list(int argc, char **argv, shaderd_config *config)
 {
-    (void)config;
-    static const struct argp_option options[] = {{"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
-                                                 {0}};
-    const struct argp parser = {.options = options,
-                                .parser = parse_list_option,
-                                .args_doc = "PACK",
-                                .doc = "Check a pack, and show each module's size and name."};
-    bool json = false;
-    const char *path = parse_one_argument(&parser, argc, argv, &json);
-    return list_pack(path, json);
+    const char *pack = NULL;
+    bool json = parse_json_arguments(
+        argc, argv, config, &pack,
+        "Show the cache's entries: each result's size, its shader and its options. With a pack, "
+        "check that and show each module's size and name.");
+    return pack ? list_pack(pack, json) : list_cache(config, json);
 }
 
 /* ---- unpack ---- */
+
+enum { OPTION_OUT_DIR = 0x200 };
 
 struct unpacking {
     const char *out_dir;

@@ -7,40 +7,8 @@
 #include "base/message.h"
 #include "client/cli/cli.h"
 
-enum { OPTION_JSON = 0x200 };
-
-struct arguments {
-    shaderd_config *config;
-    bool json;
-};
-
-static const struct argp_option options[] = {
-    {"json", OPTION_JSON, NULL, 0, "Print every counter, as a JSON object", 0},
-    {0},
-};
-
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-    (void)argument;
-    struct arguments *arguments = state->input;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = arguments->config;
-    else if (key == OPTION_JSON)
-        arguments->json = true;
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
 #define FIELD_HELP(name, meaning) "\n  " #name ": " meaning
 #define FIELDS_HELP SHADERD_COUNTER_LIST(FIELD_HELP) SHADERD_LABEL_LIST(FIELD_HELP)
-
-static const struct argp parser = {
-    .options = options,
-    .parser = parse_option,
-    .doc = "Show what the daemon has counted since it started.\vThe JSON fields:" FIELDS_HELP,
-    .children = connection_options,
-};
 
 /* A path need not be UTF-8, but JSON must. */
 static json_t *json_label(const char *text)
@@ -84,6 +52,11 @@ static void print_scaled(const char *before, uint64_t value, const struct unit *
     printf("%s%.*f %s", before, unit->size > 1, (double)value / unit->size, unit->name);
 }
 
+void print_duration(const char *before, uint64_t duration_ns)
+{
+    print_scaled(before, duration_ns, durations);
+}
+
 static void print_label(const char *before, const char *text)
 {
     char cleaned[MESSAGE_MAX_BYTES];
@@ -96,7 +69,7 @@ static void print_team_cache(const shaderd_stats *stats)
     print_label("\nteam cache    ", stats->remote_state);
     if (strcmp(stats->remote_state, "off") == 0)
         return;
-    print_scaled(", round trip ", stats->remote_round_trip_ns, durations);
+    print_duration(", round trip ", stats->remote_round_trip_ns);
     printf("\n  look-ups    %" PRIu64 " hits, %" PRIu64 " misses, %" PRIu64 " rejected, %" PRIu64
            " timed out, %" PRIu64 " skipped",
            stats->remote_hits, stats->remote_misses, stats->remote_rejected, stats->remote_timeouts,
@@ -124,10 +97,10 @@ static void print_summary(const shaderd_stats *stats)
            " queued)",
            stats->compiles, stats->errors, stats->cancelled, stats->queued);
 
-    print_scaled("\ncompile time  p50 ", stats->compile_p50_ns, durations);
-    print_scaled(", p90 ", stats->compile_p90_ns, durations);
-    print_scaled(", p99 ", stats->compile_p99_ns, durations);
-    print_scaled(", longest ", stats->compile_max_ns, durations);
+    print_duration("\ncompile time  p50 ", stats->compile_p50_ns);
+    print_duration(", p90 ", stats->compile_p90_ns);
+    print_duration(", p99 ", stats->compile_p99_ns);
+    print_duration(", longest ", stats->compile_max_ns);
 
     print_scaled("\ncache         ", stats->bytes, sizes);
     print_scaled(" of ", stats->capacity_bytes, sizes);
@@ -141,20 +114,21 @@ static void print_summary(const shaderd_stats *stats)
 
     printf("\ndaemon        pid %" PRIu64 ", %" PRIu64 " workers, %" PRIu64 " clients", stats->pid,
            stats->workers, stats->connections);
-    print_scaled(", up ", stats->uptime_ms * 1000000, durations);
+    print_duration(", up ", stats->uptime_ms * 1000000);
     putchar('\n');
 }
 
 int command_stats(int argc, char **argv, shaderd_config *config)
 {
-    struct arguments arguments = {.config = config};
-    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    bool json = parse_json_arguments(
+        argc, argv, config, NULL,
+        "Show what the daemon has counted since it started.\vThe JSON fields:" FIELDS_HELP);
 
     shaderd_client *client = open_client(config);
     shaderd_stats *stats;
     shaderd_status status = shaderd_stats_read(client, &stats);
     if (status == SHADERD_OK) {
-        (arguments.json ? print_json : print_summary)(stats);
+        (json ? print_json : print_summary)(stats);
         shaderd_stats_free(stats);
     }
     return close_client(client, status);

@@ -3,7 +3,7 @@ import resource
 
 import pytest
 
-from tests.support import ROOT, glslang, program, run
+from tests.support import ROOT, SANITIZE, glslang, program, run
 
 
 @pytest.fixture(scope="module")
@@ -36,5 +36,11 @@ def test_mixed_requests_among_stalled_and_killed_clients(load, long):
     counts = load("soak", count)
     assert counts["checked_requests"] >= count and counts["killed_clients"] > 0
     if long:
-        assert counts["quarter4_memory_bytes"] < 1.25 * counts["quarter2_memory_bytes"]
         assert counts["quarter4_descriptors"] < counts["quarter2_descriptors"] + 20
+    if long and not SANITIZE:
+        # Results wait for the disk in buffers of 2 MiB, so the peak moves in such steps whenever
+        # the disk falls further behind: up to 24 full, one at either end, and 4 spare. A leak shows
+        # in what is left once the daemon is idle.
+        buffers, rest = 30 * (2 << 20), 4 << 20
+        assert max(counts[f"quarter{n}_memory_bytes"] for n in (1, 2, 3, 4)) < buffers + rest
+        assert counts["idle_memory_bytes"] < rest
