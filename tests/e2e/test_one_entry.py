@@ -79,12 +79,14 @@ def test_a_wrong_value_is_still_refused(daemon, module, spec, complaint):
 
 @pytest.mark.threads
 def test_an_engine_gets_mapped_hits_on_what_the_command_line_warmed(daemon, module):
+    daemon.compile(module)
     daemon.compile(module, *spelled(random.Random(2)))
     pairs = [f"{id}={bits}" for id, bits in AS_AN_ENGINE_GIVES_THEM.items()]
 
-    def origins(*values):
-        done = daemon.run(program("tests/tools/variant_client"), module, *values)
+    def origins(*values, **env):
+        done = daemon.run(program("tests/tools/variant_client"), module, *values, env=env)
         return set(done.stdout.split())
     wait_until(lambda: origins(*pairs) == {"mapped"}, "the entry to be written")
     assert origins("1=9", *pairs, "1000=3") == {"mapped"}
-    assert daemon.stats()["compiles"] == 1
+    assert origins(*pairs, MISLED="1") == {"mapped"}
+    assert daemon.stats()["compiles"] == 2

@@ -107,7 +107,7 @@ def test_the_filter_permits_every_system_call_that_the_daemon_makes(activate, sa
     service = activate(find_tool("strace"), "--follow-forks", "--output", trace)
     module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "in.spv")
     variants = tmp_path / "variants"
-    variants.write_text("".join(f"999={i}\n" for i in range(200)))
+    variants.write_text("".join(f"0={i}\n" for i in range(200)))
     for arguments in [
         ["compile", "-O", "--variants", variants, "--out-dir", tmp_path / "out", module],
         ["export", "--all", tmp_path / "pack"], ["clear"], ["import", tmp_path / "pack"],

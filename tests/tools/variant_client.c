@@ -1,13 +1,16 @@
 /* variant_client MODULE ID=BITS...: asks as an engine does, with a VkSpecializationInfo of 32-bit
  * values. It asks by code and by handle, several times on several threads, checks each result
- * against a client that has no daemon, and prints where each came from. */
+ * against a client that has no daemon, and prints where each came from.
+ *
+ * With $MISLED set, the client first remembers a table with no constants under the module's hash,
+ * as a module that collides with it would leave. */
 #include <err.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shaderd.h"
+#include "client/lib/client.h"
 #include "tests/harness/harness.h"
 
 enum { MAX_VALUES = 16, THREADS = 3, REPEATS = 3 };
@@ -60,6 +63,13 @@ int main(int argc, char **argv)
         shaderd_client_connect(client) != SHADERD_OK ||
         shaderd_module_open(client, code.words, code.size_bytes, &requests[1].module) != SHADERD_OK)
         errx(1, "%s", shaderd_last_error());
+
+    if (getenv("MISLED")) {
+        enum { HEADER_BYTES = 20, ANOTHER_SERIAL = 2 };
+        table_memory_add(&client->tables, hash_bytes(code.words, code.size_bytes), code.size_bytes,
+                         ANOTHER_SERIAL,
+                         spec_table_create(&(shaderd_allocator){0}, code.words, HEADER_BYTES));
+    }
 
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)
