@@ -166,8 +166,9 @@ static void mark_node(struct marker *marker, ir_node_ref ref)
 static void propagate(struct marker *shared)
 {
     const struct ir_module *module = shared->module;
-    while (shared->pending_end != shared->pending) {
-        ir_ref ref = *--shared->pending_end;
+    /* In order of arrival, so that the processor knows the next before this one is done. */
+    for (const ir_ref *next = shared->pending; next != shared->pending_end; next++) {
+        ir_ref ref = *next;
         const struct ir_inst *inst = ir_inst(module, ref);
         mark(shared, inst->type);
         mark_operands(shared, inst);
