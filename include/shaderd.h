@@ -92,7 +92,8 @@ SHADERD_API shaderd_status shaderd_client_create(const shaderd_config *config,
                                                  shaderd_client **out);
 
 /* Connects now and waits for the daemon's greeting, so that a missing daemon shows early and the
- * first compile need not ask it. Optional, and the client works even if it fails. */
+ * first compile need not ask it. Optional, and the client works even if it fails. It waits
+ * three seconds at most, unless the client is SHADERD_DAEMON_ONLY. */
 SHADERD_API shaderd_status shaderd_client_connect(shaderd_client *client);
 
 /* SHADERD_UNAVAILABLE while the client is doing without a daemon; shaderd_last_error() then says

@@ -37,6 +37,21 @@ static void print_words(FILE *out, uint32_t bits, const char *prefix, const stru
 #define FLAG_WORD(id, bit, word, job) {1u << (bit), word},
 #define STAGE_WORD(id, bit, word) {bit, word},
 
+void print_entry_option(FILE *out, const char *name, shaderd_stage stage)
+{
+    fputs(" --entry ", out);
+    print_shell_quoted(out, name);
+    print_words(out, stage, ":", (struct word[]){SHADERD_STAGE_LIST(STAGE_WORD){0}});
+}
+
+void print_flag_options(FILE *out, uint32_t flags, uint32_t disabled_passes)
+{
+    print_words(out, flags, " --", (struct word[]){SHADERD_SWITCH_LIST(FLAG_WORD){0}});
+    print_words(out, flags, " --lower ", (struct word[]){SHADERD_LOWERING_LIST(FLAG_WORD){0}});
+    print_words(out, disabled_passes, " --disable-pass ",
+                (struct word[]){SHADERD_PASS_LIST(FLAG_WORD){0}});
+}
+
 static void print_spec(FILE *out, const struct spec_value *spec)
 {
     fputs(" --spec ", out);
@@ -60,17 +75,9 @@ char *options_text(const struct options *options)
         return NULL;
     print_words(out, 1u << options->emit % 32, "--emit ",
                 (struct word[]){SHADERD_EMIT_LIST(EMIT_WORD){0}});
-    if (options->entry_name) {
-        fputs(" --entry ", out);
-        print_shell_quoted(out, options->entry_name);
-        print_words(out, options->entry_stage, ":",
-                    (struct word[]){SHADERD_STAGE_LIST(STAGE_WORD){0}});
-    }
-    print_words(out, options->flags, " --", (struct word[]){SHADERD_SWITCH_LIST(FLAG_WORD){0}});
-    print_words(out, options->flags, " --lower ",
-                (struct word[]){SHADERD_LOWERING_LIST(FLAG_WORD){0}});
-    print_words(out, options->disabled_passes, " --disable-pass ",
-                (struct word[]){SHADERD_PASS_LIST(FLAG_WORD){0}});
+    if (options->entry_name)
+        print_entry_option(out, options->entry_name, options->entry_stage);
+    print_flag_options(out, options->flags, options->disabled_passes);
     for (size_t i = 0; i < options->spec_count; i++)
         print_spec(out, &options->specs[i]);
     for (size_t i = 0; i < options->rebind_count; i++) {

@@ -110,6 +110,7 @@ void call_strand(struct calls *calls, struct call *call)
 {
     leave_queue(calls, call);
     join_queue(call, &calls->stranded[call->priority]);
+    call->patience_ns = 0;
     calls->has_progress = true;
 }
 
@@ -151,13 +152,21 @@ void call_fail(struct calls *calls, struct call *call, shaderd_status status, co
     call_complete(calls, call, result_failure(status, message));
 }
 
+void call_do_without(struct calls *calls, struct call *call, const char *reason)
+{
+    if (call->can_strand)
+        call_strand(calls, call);
+    else
+        call_fail(calls, call, SHADERD_UNAVAILABLE, reason);
+}
+
 void calls_fail_all(struct calls *calls, shaderd_status status, const char *message)
 {
     while (calls_need_daemon(calls)) {
         struct call *call = TAILQ_FIRST(&calls->sent);
         call = call ? call : call_queues_first(calls->waiting);
-        if (status == SHADERD_UNAVAILABLE && call->can_strand)
-            call_strand(calls, call);
+        if (status == SHADERD_UNAVAILABLE)
+            call_do_without(calls, call, message);
         else
             call_fail(calls, call, status, message);
     }

@@ -94,6 +94,9 @@ void call_requeue(struct calls *calls, struct call *call);
 /* Leaves a submitted call for shaderd_poll() to compile. */
 void call_strand(struct calls *calls, struct call *call);
 
+/* For want of a daemon, strands the call if it allows that, and otherwise fails it. */
+void call_do_without(struct calls *calls, struct call *call, const char *reason);
+
 /* Moves the most urgent stranded call to `compiling`. NULL if there is none. */
 struct call *calls_take_stranded(struct calls *calls);
 
@@ -101,7 +104,7 @@ struct call *calls_take_stranded(struct calls *calls);
 void call_complete(struct calls *calls, struct call *call, shaderd_result result);
 void call_fail(struct calls *calls, struct call *call, shaderd_status status, const char *message);
 
-/* Fails the calls that need the daemon. For want of one, it strands those that allow it. */
+/* Fails the calls that need the daemon. SHADERD_UNAVAILABLE is as call_do_without(). */
 void calls_fail_all(struct calls *calls, shaderd_status status, const char *message);
 
 /* Moves up to `capacity` results of submitted calls out. */
@@ -121,6 +124,11 @@ static inline struct call *call_queues_first(const struct call_queue by_priority
 {
     struct call *urgent = TAILQ_FIRST(&by_priority[SHADERD_PRIORITY_URGENT]);
     return urgent ? urgent : TAILQ_FIRST(&by_priority[SHADERD_PRIORITY_PREFETCH]);
+}
+
+static inline bool call_is_stranded(const struct calls *calls, const struct call *call)
+{
+    return call->queue == &calls->stranded[call->priority] || call->queue == &calls->compiling;
 }
 
 static inline bool calls_need_daemon(const struct calls *calls)

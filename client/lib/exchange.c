@@ -225,8 +225,8 @@ static const char *take_response(shaderd_client *client, struct reply *reply,
     client->link.presence = DAEMON_EXPECTED;
 
     struct call *call = call_find(&client->calls, response->id);
-    if (!call)
-        return NULL; /* It was abandoned. */
+    if (!call || call_is_stranded(&client->calls, call))
+        return NULL; /* It was taken back. */
     if (call->queue != &client->calls.sent || call->in_writer)
         return "the daemon answered a request that it had not been sent";
 
@@ -298,8 +298,7 @@ void exchange_receive(shaderd_client *client)
 
 /* ---- Ending early ---- */
 
-void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status status,
-                      const char *message)
+static void take_back(shaderd_client *client, struct call *call)
 {
     /* A frame cannot be taken back, since part of it may have gone. */
     if (call->in_writer && !frame_writer_detach(&client->link.writer, call)) {
@@ -314,14 +313,20 @@ void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status 
         request.cancel = &empty;
         client_link_queue(&client->link, &request, NULL);
     }
-    call_fail(&client->calls, call, status, message);
+}
+
+void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status status)
+{
+    take_back(client, call);
+    call_fail(&client->calls, call, status, NULL);
 }
 
 static uint64_t patience_end(const shaderd_client *client, const struct call *call)
 {
-    /* GLSL costs 100 ms more here, and a wide build queues a lot of it in a healthy daemon. */
-    if (!call->patience_ns ||
-        (client->link.welcomed && source_is_bundle(call->code, call->size_bytes)))
+    /* A daemon that has greeted us may have a long queue of what was submitted, and of GLSL, which
+     * also costs 100 ms more here. */
+    bool may_be_queued = call->can_strand || source_is_bundle(call->code, call->size_bytes);
+    if (!call->patience_ns || (client->link.welcomed && may_be_queued))
         return NEVER;
     if (client_has_other_build(client))
         return call->patience_ns + OTHER_BUILD_PATIENCE_NS;
@@ -331,7 +336,8 @@ static uint64_t patience_end(const shaderd_client *client, const struct call *ca
 static void lose_patience(shaderd_client *client, struct call *call)
 {
     client_link_mark_silent(&client->link);
-    exchange_abandon(client, call, SHADERD_UNAVAILABLE, client->link.absence);
+    take_back(client, call);
+    call_do_without(&client->calls, call, client->link.absence);
 }
 
 void exchange_expire(shaderd_client *client, uint64_t now_ns)
@@ -348,7 +354,7 @@ void exchange_expire(shaderd_client *client, uint64_t now_ns)
         if (patience_ns <= now_ns)
             lose_patience(client, call);
         else if (call->deadline_ns <= now_ns)
-            exchange_abandon(client, call, SHADERD_TIMED_OUT, NULL);
+            exchange_abandon(client, call, SHADERD_TIMED_OUT);
         else
             earliest_ns = earlier(earliest_ns, earlier(patience_ns, call->deadline_ns));
     }

@@ -11,8 +11,7 @@ void exchange_receive(shaderd_client *client);
 void exchange_announce_outbox(shaderd_client *client, bool at_once);
 
 /* Fails a call that the daemon has not answered, and tells the daemon. */
-void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status status,
-                      const char *message);
+void exchange_abandon(shaderd_client *client, struct call *call, shaderd_status status);
 
 /* Abandons the calls whose deadline or patience has ended. */
 void exchange_expire(shaderd_client *client, uint64_t now_ns);

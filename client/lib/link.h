@@ -12,6 +12,9 @@ enum presence {
     DAEMON_ABSENT, /* The last try at reaching one failed. */
 };
 
+/* For callers who could do without the daemon, but are in no hurry. */
+#define GREETING_PATIENCE_MS 3000u
+
 struct link {
     int socket;      /* -1 while disconnected. */
     uint64_t serial; /* Counts connections. */

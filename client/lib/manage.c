@@ -23,7 +23,10 @@ shaderd_status shaderd_client_connect(shaderd_client *client)
     uint64_t start_ns = monotonic_ns();
     struct errand greeting;
     errand_set_hello(&greeting);
-    shaderd_status status = client_call(client, &greeting.request, 0, NULL, NULL);
+    bool can_do_without = client && !(client->flags & SHADERD_DAEMON_ONLY) &&
+                          client->timeout_ms > GREETING_PATIENCE_MS;
+    shaderd_status status = client_call(client, &greeting.request,
+                                        can_do_without ? GREETING_PATIENCE_MS : 0, NULL, NULL);
     if (status != SHADERD_OK && status != SHADERD_TIMED_OUT)
         return status;
 

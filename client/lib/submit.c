@@ -34,6 +34,8 @@ static shaderd_status start(shaderd_client *client, struct input *input, shaderd
 
     client_lock(client);
     bool strands = call && call->can_strand && !local_expects_daemon(client);
+    if (call && call->can_strand && !client->link.welcomed)
+        call->patience_ns = monotonic_ns() + GREETING_PATIENCE_MS * NS_PER_MS;
     if (!strands && cache_lookup_is_stale(lookup))
         mapping_refresh(client, 1, 0);
     bool started = call && call_start(&client->calls, call);
@@ -156,7 +158,7 @@ void shaderd_cancel(shaderd_client *client, shaderd_ticket ticket)
     client_lock(client);
     struct call *call = call_find(&client->calls, ticket);
     if (call && !call->unfinished) {
-        exchange_abandon(client, call, SHADERD_CANCELLED, NULL);
+        exchange_abandon(client, call, SHADERD_CANCELLED);
         client_advance(client);
     }
     client_unlock(client);

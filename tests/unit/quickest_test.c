@@ -260,11 +260,31 @@ static void a_hung_daemon_is_waited_for_once_even_with_a_full_outbox(void **stat
     assert_int_equal(shaderd_client_status(scripted->client), SHADERD_OK);
 }
 
+static void what_is_submitted_to_a_daemon_that_never_greets_is_compiled_here(void **state)
+{
+    struct scripted *scripted = *state;
+    pid_t daemon = connect_for_real(scripted, 0);
+    kill(daemon, SIGSTOP);
+    replace_client(scripted, (shaderd_config){0});
+    shaderd_request requests[] = {numbered(0, SMALL_BYTES), numbered(1, SMALL_BYTES)};
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        shaderd_submit(scripted->client, &requests[i], NULL);
+    shaderd_result result = scripted_next_result(scripted->client);
+    assert_true(is_right(&requests[0], &result));
+
+    /* The daemon's late answer to the second does no harm. */
+    kill(daemon, SIGCONT);
+    assert_int_equal(shaderd_client_connect(scripted->client), SHADERD_OK);
+    result = scripted_next_result(scripted->client);
+    assert_true(is_right(&requests[1], &result));
+}
+
 static void the_next_daemon_gets_a_new_outbox(void **state)
 {
     struct scripted *scripted = *state;
     connect_for_real(scripted, 0);
     assert_true(compiles_anew(scripted->client, 0, 3, SMALL_BYTES));
+    assert_counts(scripted->client, 3, 3, 3);
     scripted_kill(scripted);
     assert_true(compiles_anew(scripted->client, 3, 4, SMALL_BYTES));
     assert_counts(scripted->client, 4, 4, 4);
@@ -384,18 +404,23 @@ static void *compile_them_all(void *client)
     return client;
 }
 
-static void threads_share_the_outbox(void **state)
+static void threads_with_small_stacks_share_the_outbox(void **state)
 {
     struct scripted *scripted = *state;
     connect_for_real(scripted, 0);
     pthread_t threads[THREADS];
+    pthread_attr_t small_stack;
+    pthread_attr_init(&small_stack);
+    if (!getenv("SHADERD_SANITIZE") || !*getenv("SHADERD_SANITIZE"))
+        pthread_attr_setstacksize(&small_stack, 64 << 10);
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, compile_them_all, scripted->client);
+        pthread_create(&threads[i], &small_stack, compile_them_all, scripted->client);
     for (int i = 0; i < THREADS; i++) {
         void *outcome;
         pthread_join(threads[i], &outcome);
         assert_non_null(outcome);
     }
+    pthread_attr_destroy(&small_stack);
     shaderd_stats stats = scripted_stats(scripted->client);
     assert_counts(scripted->client, (uint64_t)THREADS * MODULES, MODULES, stats.in_process);
 }
@@ -417,12 +442,13 @@ int main(void)
         SCRIPTED_TEST(a_deadline_that_a_compile_might_miss_is_kept),
         SCRIPTED_TEST(a_handle_is_prepared_and_handed_over_once),
         SCRIPTED_TEST(a_hung_daemon_is_waited_for_once_even_with_a_full_outbox),
+        SCRIPTED_TEST(what_is_submitted_to_a_daemon_that_never_greets_is_compiled_here),
         SCRIPTED_TEST(the_next_daemon_gets_a_new_outbox),
         SCRIPTED_TEST(a_limit_on_files_raises_no_signal),
         SCRIPTED_TEST(a_daemon_of_another_build_gives_every_answer),
         SCRIPTED_TEST(with_no_daemon_every_call_works),
         SCRIPTED_TEST(launches_back_off_and_a_late_daemon_is_found),
-        SCRIPTED_TEST(threads_share_the_outbox),
+        SCRIPTED_TEST(threads_with_small_stacks_share_the_outbox),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     shaderd_compiler_free(reference);
