@@ -4,7 +4,7 @@ import pytest
 from tests.support import corpus
 from tests.support.cache import ask, colliding_modules, numbered_modules
 
-FLAG_SETS = [[], ["--emit", "spirv"], ["--emit", "spirv", "--entry", "main", "--strip"]]
+FLAG_SETS = [[], ["--emit", "spirv"], ["--emit", "spirv", "--entry", "m", "--strip"]]
 
 
 @pytest.fixture

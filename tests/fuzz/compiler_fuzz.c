@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "compiler/compiler.h"
+#include "compiler/specialize/normal_form.h"
 #include "formats/ir/blob.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);
@@ -46,8 +47,12 @@ static struct options options_for(const struct choices *choices, struct spec_val
 }
 
 static void compare_prepared(struct compiler *compiler, const void *module, size_t size_bytes,
-                             const struct options *options, struct compile_output direct)
+                             const struct options *given, struct compile_output direct)
 {
+    struct spec_table *table = spec_table_create(&(shaderd_allocator){0}, module, size_bytes);
+    struct normal_options normal;
+    require(normal_options_init(&normal, table, module, given), "out of memory");
+    const struct options *options = &normal.options;
     struct hash128 expected = hash_bytes(direct.data, direct.size_bytes);
     struct prepared_module *prepared;
     struct compile_output out;
@@ -56,13 +61,14 @@ static void compare_prepared(struct compiler *compiler, const void *module, size
     bool specializes = options->spec_count || options->flags & SHADERD_FREEZE_SPECS;
     shaderd_status status =
         compiler_prepare(compiler, module, size_bytes, options, &prepared, &out);
-    if (status == SHADERD_INVALID_MODULE && !specializes)
-        return;
-    require(status == SHADERD_OK &&
-                compiler_run_prepared(compiler, prepared, options, &out) == SHADERD_OK &&
-                hash128_equal(hash_bytes(out.data, out.size_bytes), expected),
-            "a prepared module gives another result");
+    if (status != SHADERD_INVALID_MODULE || specializes)
+        require(status == SHADERD_OK &&
+                    compiler_run_prepared(compiler, prepared, options, &out) == SHADERD_OK &&
+                    hash128_equal(hash_bytes(out.data, out.size_bytes), expected),
+                "a prepared module gives another result");
     prepared_module_free(prepared);
+    normal_options_finish(&normal);
+    spec_table_free(table);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)

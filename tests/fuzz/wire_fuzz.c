@@ -49,7 +49,8 @@ static size_t send_piece(int socket, const uint8_t *data, size_t size)
 static void turn(struct server *server)
 {
     uv_run(&server->loop, UV_RUN_NOWAIT);
-    if (TAILQ_EMPTY(&server->due) && (server->jobs.count > 0 || server->loop.active_reqs.count > 0))
+    if (TAILQ_EMPTY(&server->due) &&
+        (server->flights.count > 0 || server->loop.active_reqs.count > 0))
         poll(&(struct pollfd){.fd = uv_backend_fd(&server->loop), .events = POLLIN}, 1, 1);
 }
 
@@ -65,14 +66,14 @@ static void play_client(const uint8_t *data, size_t size)
         discard_input(ends[1]);
     }
     turn(server);
-    while (size % 4 != 0 && server->jobs.count > 0) { /* Otherwise hang up on them. */
+    while (size % 4 != 0 && server->flights.count > 0) { /* Otherwise hang up on them. */
         turn(server);
         discard_input(ends[1]);
     }
 
     /* After a Stop request the server leaves its end for the process's exit to close. */
     close(ends[1]);
-    while (server->connection_count > 0 || server->jobs.count > 0)
+    while (server->connection_count > 0 || server->flights.count > 0)
         turn(server);
     turn(server);
     if (server->stopping)
