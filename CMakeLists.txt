@@ -34,3 +34,13 @@ shaderd_add_library(pack ${sources})
 set_target_properties(shaderd-pack shaderd-pack-objects PROPERTIES EXCLUDE_FROM_ALL ON)
 target_link_libraries(shaderd-pack-objects PRIVATE ${SHADERD_ZSTD})
 target_link_libraries(shaderd-pack PRIVATE ${SHADERD_ZSTD})
+
+# shaderd-opt is part of the default build only where this is the top-level project.
+file(GLOB sources CONFIGURE_DEPENDS client/opt/*.c)
+add_executable(shaderd-opt ${sources} base/message.c)
+add_executable(shaderd::opt ALIAS shaderd-opt)
+shaderd_set_flags(shaderd-opt)
+target_link_libraries(shaderd-opt PRIVATE shaderd::compiler)
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    set_target_properties(shaderd-opt PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

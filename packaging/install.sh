@@ -77,7 +77,7 @@ case $PREFIX in
 *) user_units=$PREFIX/share/systemd/user ;;
 esac
 
-copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl" "$BUILD/shaderd-glslc"
+copy 755 "$PREFIX/bin" "$BUILD/shaderd" "$BUILD/shaderctl" "$BUILD/shaderd-glslc" "$BUILD/shaderd-opt"
 if [ "$action" = uninstall ] || [ -e "$BUILD/shaderd-shaderc" ]; then
     copy 755 "$PREFIX/libexec" "$BUILD/shaderd-shaderc"
 fi

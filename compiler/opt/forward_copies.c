@@ -12,7 +12,6 @@
 #include "compiler/opt/access.h"
 #include "compiler/opt/paths.h"
 #include "compiler/opt/reshape.h"
-#include "compiler/opt/walk/regions.h"
 
 /* Reshaping a larger value would cost more than the copy. */
 enum { MAX_RESHAPED_PARTS = 64 };
@@ -131,8 +130,7 @@ static void note_source(struct forwarder *forwarder, struct copy *copy, ir_ref s
     copy->store = store;
     copy->has_source = ir_op(module, ir_operand(module, store, 0)) == OpVariable &&
                        path_of_value(module, ir_operand(module, store, 1), &copy->source) &&
-                       !(ir_inst(module, copy->source.variable)->flags & IR_VOLATILE) &&
-                       regions_of(&forwarder->regions, copy->source.variable) == REGION_READ_ONLY;
+                       path_is_read_only(&forwarder->regions, &copy->source);
 }
 
 bool opt_forward_copies(struct ir_module *module)

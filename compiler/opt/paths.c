@@ -119,6 +119,19 @@ bool path_equal(const struct path *a, const struct path *b)
            memcmp(a->steps, b->steps, a->count * sizeof *a->steps) == 0;
 }
 
+bool path_is_read_only(struct regions *regions, const struct path *path)
+{
+    const struct ir_module *module = regions->module;
+    ir_ref type = ir_pointee_type(module, ir_type_of(module, path->variable));
+    if (ir_op(module, type) == OpTypeArray || ir_op(module, type) == OpTypeRuntimeArray)
+        type = ir_operand(module, type, 0);
+    /* On an image the decoration is about its texels. */
+    bool is_volatile =
+        (ir_inst(module, path->variable)->flags | ir_inst(module, type)->flags) & IR_VOLATILE &&
+        ir_operand(module, path->variable, 0) != SpvStorageClassUniformConstant;
+    return !is_volatile && regions_of(regions, path->variable) == REGION_READ_ONLY;
+}
+
 ir_ref path_type(const struct ir_module *module, const struct path *path)
 {
     ir_ref type = ir_pointee_type(module, ir_type_of(module, path->variable));

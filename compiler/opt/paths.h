@@ -4,6 +4,7 @@
 #define COMPILER_OPT_PATHS_H
 
 #include "compiler/ir/builder.h"
+#include "compiler/opt/walk/regions.h"
 
 enum { PATH_MAX_STEPS = 12 };
 
@@ -30,6 +31,9 @@ bool path_of_value(const struct ir_module *module, ir_ref value, struct path *ou
 bool path_extend(struct path *path, const struct path *tail);
 
 bool path_equal(const struct path *a, const struct path *b);
+
+/* Whether a load from there gives the same value wherever it stands. */
+bool path_is_read_only(struct regions *regions, const struct path *path);
 
 /* Of what it leads to; 0 if it leads nowhere. */
 ir_ref path_type(const struct ir_module *module, const struct path *path);
