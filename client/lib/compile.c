@@ -3,6 +3,7 @@
 #include "client/lib/compile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/lib/input.h"
 #include "client/lib/local.h"
@@ -12,8 +13,11 @@
 #include "client/lib/wait.h"
 #include "proto/source.h"
 
-/* A batch's results go into slabs once this much code has come before them. */
+/* A batch's results go into slabs once this much has come before them. */
 #define SLAB_AFTER_BYTES ((size_t)1 << 20)
+
+/* While this thread compiles, it keeps the daemon supplied. */
+#define COMPILES_PER_EXCHANGE 16
 
 /* A module's effort is about the nanoseconds that a compile of its size usually takes. */
 #define EFFORT_PER_BYTE 1u
@@ -38,6 +42,9 @@ struct batch {
     size_t unfinished, code_bytes; /* Of the calls. */
     uint64_t effort;
     struct slab *slab;
+
+    size_t local_count, local_bytes; /* Of the results that this thread made. */
+    struct slab *local_slab;
 };
 
 enum way { WAY_HERE, WAY_DAEMON, WAY_NONE };
@@ -150,6 +157,26 @@ static bool start_call(struct batch *batch, const struct input *input, shaderd_r
     return call_start(&batch->client->calls, call);
 }
 
+static void compile_here(struct batch *batch, const struct input *input, shaderd_result *result)
+{
+    const shaderd_request *request = input->request;
+    shaderd_result made =
+        local_compile(batch->client, &input->query, request->module, deadline_of(batch, request));
+    /* The result of GLSL has more to it than its data. */
+    bool is_plain = made.data && !source_is_bundle(input->query.source, input->query.source_bytes);
+    void *room = is_plain && batch->local_bytes > SLAB_AFTER_BYTES
+                     ? slab_allocate(&batch->local_slab, made.size_bytes)
+                     : NULL;
+    batch->local_bytes += made.size_bytes;
+    if (room) {
+        made.data = memcpy(room, made.data, made.size_bytes);
+        made.release(made.owner);
+        made.owner = batch->local_slab;
+        made.release = slab_release;
+    }
+    answer(request, made, result);
+}
+
 /* Answers a request that missed the cache, or starts its call. */
 static void dispatch(struct batch *batch, const struct input *input, enum cache_lookup lookup,
                      shaderd_result *result)
@@ -159,16 +186,15 @@ static void dispatch(struct batch *batch, const struct input *input, enum cache_
     client_lock(client);
     enum way way = choose_way(batch, input, lookup);
     bool started = way == WAY_DAEMON && start_call(batch, input, result);
-    if (way == WAY_HERE && batch->unfinished > 0) { /* So that the daemon works meanwhile. */
+    if (way == WAY_HERE && batch->local_count++ % COMPILES_PER_EXCHANGE == 0 &&
+        batch->unfinished > 0) {
         client_catch_up(client);
         client_advance(client);
     }
     client_unlock(client);
 
     if (way == WAY_HERE)
-        answer(request,
-               local_compile(client, &input->query, request->module, deadline_of(batch, request)),
-               result);
+        compile_here(batch, input, result);
     else if (!started)
         answer(request,
                result_failure(way == WAY_NONE ? SHADERD_BUSY : SHADERD_OUT_OF_MEMORY, NULL),
@@ -197,7 +223,7 @@ static bool refresh_view(const struct batch *batch)
     return asked;
 }
 
-static void compile_without_daemon(const struct batch *batch, const shaderd_request *request,
+static void compile_without_daemon(struct batch *batch, const shaderd_request *request,
                                    shaderd_result *result)
 {
     shaderd_client *client = batch->client;
@@ -208,9 +234,7 @@ static void compile_without_daemon(const struct batch *batch, const shaderd_requ
         local_hand_over(client, &input.query, request->module);
         client_unlock(client);
         shaderd_result_release(result);
-        answer(request,
-               local_compile(client, &input.query, request->module, deadline_of(batch, request)),
-               result);
+        compile_here(batch, &input, result);
     }
     input_finish(&input);
 }
@@ -316,6 +340,7 @@ void compile_batch_within(shaderd_client *client, const shaderd_request *request
     dispatch_misses(&batch, true);
     dispatch_misses(&batch, false);
     finish_calls(&batch);
+    slab_release(batch.local_slab);
 }
 
 shaderd_status shaderd_compile_batch(shaderd_client *client, const shaderd_request *requests,

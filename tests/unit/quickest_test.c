@@ -321,7 +321,7 @@ static void every_call_works(shaderd_client *client)
     shaderd_request requests[COUNT];
     shaderd_result results[COUNT];
     for (uint32_t i = 0; i < COUNT; i++)
-        requests[i] = numbered(i, i % 8 ? SMALL_BYTES : LARGE_BYTES);
+        requests[i] = numbered(i, i % 2 ? SMALL_BYTES : LARGE_BYTES); /* Enough for a slab. */
     assert_int_equal(shaderd_compile_batch(client, requests, COUNT, results), SHADERD_OK);
     for (uint32_t i = 0; i < COUNT; i++)
         assert_true(is_right(&requests[i], &results[i]));
