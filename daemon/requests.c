@@ -49,6 +49,7 @@ static void serve_hello(struct connection *connection, uint64_t id, const Shader
     welcome.workers = connection->server->settings->jobs;
     welcome.compiler = (char *)compiler_identity();
     welcome.outbox_layout = OUTBOX_LAYOUT;
+    welcome.knows_bundles = true;
     if (connection->server->team)
         welcome.team_cache = connection->server->settings->remote_always
                                  ? SHADERD__TEAM_CACHE__TEAM_CACHE_ALWAYS

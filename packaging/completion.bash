@@ -52,3 +52,13 @@ _shaderd_complete() {
 
 # With nothing on offer, bash falls back to file names.
 complete -o default -F _shaderd_complete shaderctl shaderd
+
+_shaderd_complete_glslc() {
+    local current=$2
+    COMPREPLY=()
+    [[ $current == -* ]] || return 0
+    _shaderd_offer "$("$1" --help | grep -oE '(^  |, )--?[A-Za-z][A-Za-z0-9_-]*=?' | tr -d ' ,' |
+        sed 's/^-DNAME$/-D/')"
+    [[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace 2>/dev/null
+}
+complete -o default -F _shaderd_complete_glslc shaderd-glslc

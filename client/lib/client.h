@@ -56,7 +56,7 @@ struct shaderd_client {
     uint64_t own_key_seed;
 
     /* What else the last greeting said. */
-    bool daemon_takes_outbox;
+    bool daemon_takes_outbox, daemon_knows_bundles;
     Shaderd__TeamCache team_cache;
 
     pthread_mutex_t lock;

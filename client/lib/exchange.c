@@ -165,11 +165,22 @@ static void take_welcome(shaderd_client *client, const Shaderd__Welcome *welcome
     client->front_end_identity = 0;
     client->key_seed = key_seed(welcome->compiler);
     client->daemon_takes_outbox = welcome->outbox_layout == OUTBOX_LAYOUT;
+    client->daemon_knows_bundles = welcome->knows_bundles;
     client->team_cache = welcome->team_cache;
     client->link.workers = welcome->workers;
     client->link.welcomed = true;
     client->link.setbacks = 0;
     client->link.back_off_ns = client->link.starting_until_ns = 0;
+}
+
+/* A daemon from before an upgrade may still be running, and takes GLSL for bad SPIR-V. */
+static void do_without_daemon(shaderd_client *client, struct call *call)
+{
+    if (call->can_strand)
+        call_strand(&client->calls, call);
+    else
+        call_fail(&client->calls, call, SHADERD_UNAVAILABLE,
+                  "the running daemon is too old to compile GLSL; `shaderctl stop` ends it");
 }
 
 static void take_result(shaderd_client *client, struct call *call,
@@ -234,6 +245,8 @@ static const char *take_response(shaderd_client *client, struct reply *reply,
         if (call->module->handle == call->handle)
             call->module->connection = 0;
         call_requeue(&client->calls, call);
+    } else if (!client->daemon_knows_bundles && source_is_bundle(call->code, call->size_bytes)) {
+        do_without_daemon(client, call);
     } else if (response->status != SHADERD__STATUS__STATUS_OK) {
         call_fail(&client->calls, call, (shaderd_status)response->status, response->message);
     } else if (call->message) {

@@ -14,6 +14,7 @@ gzip -9n "$root"/usr/share/man/man?/*
 strip --strip-debug --enable-deterministic-archives "$root$libdir"/*.a
 set -- "$1" "$root"/usr/bin/* "$root$libdir"/*.so."$VERSION" \
     "$root$libdir/libVkLayer_shaderd.so"
+[ ! -d "$root/usr/libexec" ] || set -- "$@" "$root"/usr/libexec/*
 package=$1/shaderd_${VERSION}_$architecture.deb
 shift
 strip --strip-unneeded "$@"
@@ -45,8 +46,8 @@ Suggests: libvulkan1, libprotobuf-c-dev, libzstd-dev, libjansson-dev
 Section: devel
 Priority: optional
 Description: SPIR-V compilation daemon with a shared cache
- Specializes, optimizes and reflects SPIR-V shaders, and serves the results
- from a cache that all of a user's processes share. Includes the daemon, its
- command line, the libraries with their headers, and a Vulkan layer.
+ Compiles GLSL, specializes, optimizes and reflects SPIR-V, and serves the
+ results from a cache that all of a user's processes share. Includes the daemon,
+ its command lines, the libraries with their headers, and a Vulkan layer.
 CONTROL
 dpkg-deb --root-owner-group --build "$root" "$package"

@@ -1,15 +1,19 @@
 """GLSL through shaderctl and the protocol: outputs, includes, what hits and what misses."""
+import contextlib
 import json
 import os
 import re
 import shutil
+import socket
+import struct
+import threading
 
 import pytest
 
 from tests.support import disassemble, program, run, validate, wait_until
 from tests.support.glsl import EMPTY, bundle, needs_shaderc, split, storing, write_tree
 from tests.support.redis import Redis
-from tests.support.wire import Connection
+from tests.support.wire import Connection, schema
 
 pytestmark = needs_shaderc
 
@@ -195,6 +199,30 @@ def test_a_pack_and_the_team_cache_serve_another_checkout(start_daemon, sandbox,
     importer.ctl("import", tmp_path / "pack")
     assert compile_game(importer, second, "-O")[:2] == (text, warning_in(second))
     assert importer.stats()["compiles"] == 1
+
+
+def serve_as_the_first_release(listener):
+    """Greets one client without knowing bundles, and refuses all that it asks."""
+    connection, _ = listener.accept()
+    with connection, connection.makefile("rb") as stream, contextlib.suppress(ConnectionError):
+        while header := stream.read(8):
+            message_size, payload_size = struct.unpack("<II", header)
+            request = schema().Request.FromString(stream.read(message_size))
+            stream.read(payload_size)
+            fields = ({"welcome": {"version": 1, "compiler": "old", "workers": 1}}
+                      if request.HasField("hello") else {"status": "STATUS_INVALID_MODULE"})
+            if request.WhichOneof("body") != "close_handle":
+                reply = schema().Response(id=request.id, **fields).SerializeToString()
+                connection.sendall(struct.pack("<II", len(reply), 0) + reply)
+
+
+@pytest.mark.parametrize("names", [["a.comp"], ["a.comp", "b.comp"]], ids=["blocking", "submitted"])
+def test_a_daemon_from_before_an_upgrade_is_done_without(sandbox, tmp_path, names):
+    write_tree(tmp_path, dict.fromkeys(names, storing("4242u")))
+    with socket.create_server(str(sandbox / "socket"), family=socket.AF_UNIX) as listener:
+        threading.Thread(target=serve_as_the_first_release, args=[listener], daemon=True).start()
+        done = run(program("shaderctl"), "compile", "--emit", "text", *names, cwd=tmp_path)
+    assert done.stdout.count("4242") == len(names)
 
 
 def test_any_client_can_send_a_bundle(shared_daemon):

@@ -92,6 +92,7 @@ int main(void)
     mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
     mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
     mallopt(M_TOP_PAD, 1 << 20);
+    mallopt(M_MXFAST, 0); /* Each of glslang's pool pages would first merge all the fast bins. */
     const char *heap_start = sbrk(0);
 
     int error = sandbox_enter();
