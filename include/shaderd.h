@@ -188,11 +188,11 @@ SHADERD_API void shaderd_cancel(shaderd_client *client, shaderd_ticket ticket);
 SHADERD_API shaderd_status shaderd_stats_read(shaderd_client *client, shaderd_stats **out);
 SHADERD_API void shaderd_stats_free(shaderd_stats *stats);
 
-/* Empties the cache. */
+/* Empties the cache. SHADERD_IO_ERROR if any of its files cannot be deleted. */
 SHADERD_API shaderd_status shaderd_cache_clear(shaderd_client *client);
 
-/* Has the daemon finish the work that it accepted and exit, and waits until it has let go of its
- * socket and cache. Never starts one: with none running it returns SHADERD_UNAVAILABLE. */
+/* Has the daemon exit, after up to a second for the work that it accepted, and waits until it has
+ * let go of its socket and cache. Never starts one: with none it returns SHADERD_UNAVAILABLE. */
 SHADERD_API shaderd_status shaderd_daemon_stop(shaderd_client *client);
 
 /* ---- Packs: a cache's sources and options in one file ---- */

@@ -80,7 +80,7 @@ shaderd_status input_init(struct input *input, const shaderd_client *client,
     input->query.source_bytes = module ? module->size_bytes : request->size_bytes;
     input->query.source_memo = module ? &module->memo : NULL;
     input->query.key = (struct hash128){0};
-    bool has_table = module && request_spec_count(request) > 0;
+    bool has_table = module && module->needs_table && request_spec_count(request) > 0;
     return take_options(input, has_table ? module_spec_table(&module->head) : NULL);
 }
 
@@ -122,6 +122,29 @@ static bool look_up_remembered(const struct input *input, shaderd_client *client
     return hit;
 }
 
+/* For an input that has its keys. Returns whether they are new now. */
+static bool normalize(struct input *input, const struct spec_table *table)
+{
+    struct cache_query *query = &input->query;
+    struct hash128 before = query->key;
+    if (table && take_options(input, table) == SHADERD_OK)
+        cache_query_set_keys(query, query->compiler, query->source_key);
+    return !hash128_equal(query->key, before);
+}
+
+static enum cache_lookup look_up_handle(struct input *input, shaderd_client *client, uint64_t seed,
+                                        struct cache_view *view)
+{
+    shaderd_module *module = input->request->module;
+    cache_query_set_keys(&input->query, seed, module->hash);
+    enum cache_lookup lookup = cache_reader_lookup(client->reader, &input->query, view);
+    if (lookup == CACHE_HIT || request_spec_count(input->request) == 0 ||
+        !normalize(input, module_spec_table(&module->head)))
+        return lookup;
+    module->needs_table = true;
+    return cache_reader_lookup(client->reader, &input->query, view);
+}
+
 /* For specialization values that come with code. The cache holds only their normal form, which most
  * engines' values have as they are. Otherwise it takes the module's table to find it. */
 static enum cache_lookup look_up_variant(struct input *input, shaderd_client *client, uint64_t seed,
@@ -145,9 +168,7 @@ static enum cache_lookup look_up_variant(struct input *input, shaderd_client *cl
 
     struct spec_table *table =
         spec_table_create(&(shaderd_allocator){0}, query->source, query->source_bytes);
-    if (table && take_options(input, table) == SHADERD_OK &&
-        !hash128_equal(query->key,
-                       key_derive(seed, query->source_key, query->options, query->options_bytes)))
+    if (normalize(input, table))
         lookup = look_up_hashed(input, client, seed, query->source_key, view, &serial);
     if (lookup == CACHE_HIT)
         table_memory_add(&client->tables, query->source_key, query->source_bytes, serial, table);
@@ -172,11 +193,9 @@ enum cache_lookup input_look_up(struct input *input, shaderd_client *client, sha
         seed = source_key_seed(seed, front_end);
     }
     const shaderd_module *module = input->request->module;
-    if (module)
-        cache_query_set_keys(query, seed, module->hash);
     struct cache_view view;
     enum cache_lookup lookup =
-        module ? cache_reader_lookup(client->reader, query, &view)
+        module ? look_up_handle(input, client, seed, &view)
         : request_spec_count(input->request) > 0
             ? look_up_variant(input, client, seed, &view)
             : cache_reader_lookup_unhashed(client->reader, seed, query, &view);

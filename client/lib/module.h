@@ -12,7 +12,8 @@ struct shaderd_module {
     struct module_head head;
     shaderd_client *client;
     struct hash128 hash;
-    _Atomic uint64_t memo; /* The cache reader's. */
+    atomic_bool needs_table; /* It has been given values that were not in their normal form. */
+    _Atomic uint64_t memo;   /* The cache reader's. */
     size_t size_bytes;
     bool is_source;                /* It was opened as GLSL, so its results need unwrapping. */
     struct source_folders folders; /* What a source's bundle leaves out. */
