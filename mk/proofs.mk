@@ -37,7 +37,7 @@ PROOF_PROGRAMS := $(BUILD)/tests/tools/compile_batch $(BUILD)/tests/gpu/run_shad
 ZINK ?= $(BUILD)/piglit/spirv
 PROGRAM_COUNT ?= 20000
 
-.PHONY: benchmarks bench random-programs differential
+.PHONY: benchmarks bench random-programs graphs differential
 .SECONDEXPANSION:
 benchmarks: $$(BENCHMARKS)
 
@@ -46,6 +46,10 @@ bench: all benchmarks $(PROOF_PROGRAMS)
 
 random-programs: $(PROOF_PROGRAMS)
 	$(PYTHON) -m tests.proof.programs.trial --count $(PROGRAM_COUNT) --keep $(BUILD)/random-programs
+
+graphs: $(PROOF_PROGRAMS)
+	$(PYTHON) -m tests.proof.graphs.trial --size 2 3 4 5 --keep $(BUILD)/graphs
+	$(PYTHON) -m tests.proof.graphs.trial --size 6 8 10 12 16 --sample 2000 --keep $(BUILD)/graphs
 
 differential: $(PROOF_PROGRAMS)
 	$(if $(CORPUS),,$(error Pass CORPUS=DIR, a folder of real modules))

@@ -140,7 +140,8 @@ static void open_loop(struct reader *reader, struct source_block *header)
         reader_fail(reader, at, "its merge block is also its header or its continue target");
     ir_ref op_loop = ir_inst_create(reader->module, OpLoop, 0, words + CONTROL_WORD,
                                     reader_length(reader, at) - CONTROL_WORD);
-    struct open_construct *loop = open_construct(reader, op_loop, at, merge);
+    struct open_construct *loop =
+        open_construct(reader, op_loop, at, header->is_endless_loop ? NULL : merge);
     loop->loop_depth = (uint16_t)(reader->constructs.count - 1);
     loop->header = header;
     loop->list_exit = loop->second = continue_target;
@@ -351,6 +352,7 @@ static struct source_block *start_next_list(struct reader *reader)
 void reader_emit_body(struct reader *reader)
 {
     reader->constructs.count = 0;
+    reader_find_endless_loops(reader);
     *vector_push(reader->job, &reader->constructs) = (struct open_construct){0};
     struct source_block *previous = NULL, *block = &reader->blocks.items[reader->first_block];
     while (block || reader->constructs.count > 1) {

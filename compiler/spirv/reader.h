@@ -38,7 +38,8 @@ struct source_block {
     struct role role;
     uint32_t stamp, note; /* `note` holds a value for whoever set `stamp`. */
     bool emitted;
-    bool is_mixed; /* It has a variable, an OpNop or a merge among its other instructions. */
+    bool is_endless_loop; /* See reader_find_endless_loops(). */
+    bool is_mixed;        /* It has a variable, an OpNop or a merge among its other instructions. */
 };
 
 struct pending_phi {

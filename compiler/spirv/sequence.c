@@ -8,7 +8,7 @@ static unsigned next_in_sequence(struct reader *reader, const struct source_bloc
     const uint32_t *words = reader->words + at;
     if (block->merge_at || reader_op(reader, at) == OpBranch) {
         next[0] = reader_block(reader, words[1], at);
-        return 1;
+        return !block->is_endless_loop;
     }
     if (reader_op(reader, at) != OpBranchConditional)
         return 0;
@@ -112,4 +112,41 @@ struct tangle reader_find_tangle(struct reader *reader, struct source_block *con
     if (merge)
         merge->role = outer;
     return search.tangle;
+}
+
+static bool branches_to(const struct reader *reader, const struct source_block *block,
+                        uint32_t label)
+{
+    const uint32_t *words = reader->words + block->terminator_at;
+    if (reader_op(reader, block->terminator_at) == OpBranchConditional)
+        return words[2] == label || words[3] == label;
+    return reader_op(reader, block->terminator_at) == OpBranch && words[1] == label;
+}
+
+static bool comes_round_through_merge(struct reader *reader, struct source_block *header,
+                                      uint32_t label)
+{
+    uint32_t stamp = ++reader->last_stamp;
+    struct source_block *next[2] = {header};
+    while (next_in_sequence(reader, next[0], next) > 0 && next[0]->stamp != stamp) {
+        if (branches_to(reader, next[0], label))
+            return true;
+        reader_spend_step(reader, header->merge_at);
+        next[0]->stamp = stamp;
+    }
+    return false;
+}
+
+void reader_find_endless_loops(struct reader *reader)
+{
+    enum { CONTINUE_WORD = 2 };
+    for (size_t i = reader->first_block; i < reader->blocks.count; i++) {
+        struct source_block *block = &reader->blocks.items[i];
+        if (likely(!block->merge_at) || reader_op(reader, block->merge_at) != OpLoopMerge)
+            continue;
+        uint32_t label = reader->words[block->label_at + 1];
+        block->is_endless_loop = reader->words[block->merge_at + CONTINUE_WORD] == label &&
+                                 !branches_to(reader, block, label) &&
+                                 comes_round_through_merge(reader, block, label);
+    }
 }

@@ -14,4 +14,8 @@ struct tangle {
 struct tangle reader_find_tangle(struct reader *reader, struct source_block *const arms[2],
                                  struct source_block *merge, size_t at);
 
+/* spirv-val lets a loop that is its own continue target come round by way of its merge block. That
+ * is then a block like any other, and the loop has no end. Marks such loops of the function. */
+void reader_find_endless_loops(struct reader *reader);
+
 #endif

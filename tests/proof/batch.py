@@ -17,6 +17,7 @@ OPTION_SETS = [
     *(f"--lower {lowering}" for lowering in LOWERINGS),
     "-O",
     "-Os",
+    "--legalize",
     f"-O --lower {LOWERINGS[-1]}",
     *(f"-O --disable-pass {name}" for name in PASSES),
     f"-O --disable-pass {','.join(PASSES)}",

@@ -13,7 +13,7 @@ WITH_EVERY_PASS = [options for options in OPTION_SETS if "--disable-pass" not in
 def assert_right(graphs, folder, option_sets):
     counts = Counter()
     assert list(check(graphs, folder, counts, option_sets)) == []
-    assert counts["run by the model"] > len(graphs)
+    assert counts["run by the model"] > len(graphs) / 2  # Some graphs never end.
 
 
 def test_every_tiny_graph_under_every_option(tmp_path):

@@ -75,14 +75,18 @@ class _Grower:
 
     def _loop(self, header, exits):
         merge, pending = self._new_block(), []
-        has_own = self._pick({False: 1, **({True: 12} if self._room() > 0 else {})})
-        continues = self._new_block() if has_own else header
+        shape = self._pick({"own target": 1, "endless": 0.2,
+                            **({"usual": 12} if self._room() > 0 else {})})
+        continues = self._new_block() if shape == "usual" else header
         back = Exits(own=(merge,), back_to=header, continuing=True)
-        inner = Exits(loop=(continues, merge), continuing=exits.continuing) if has_own else back
+        inner = back if continues == header else Exits(loop=(continues, merge),
+                                                       continuing=exits.continuing)
+        if shape == "endless":  # The merge block is one of the loop's own.
+            pending, inner = [merge], back._replace(own=())
         kind = self._pick({"branch": 1, "if": 1})
         targets = self._targets(1 + (kind == "if"), pending, inner, has_merge=False)
         self.fill(pending, inner)
-        if has_own:
+        if shape == "usual":
             self.fill([continues], back)
         return Block(kind, targets, merge, continues)
 
@@ -107,7 +111,7 @@ class _Grower:
                 case _:
                     made = self._selection(exits) if kind == "selection" else self._switch(exits)
             self.blocks[block] = made
-            if made.merge is not None:
+            if made.merge is not None and not self.blocks[made.merge]:
                 pending.append(made.merge)
 
 

@@ -101,7 +101,9 @@ class Expressions:
         makers = [self.selection, self.extraction, *by_kind.get(scalar_of(type_).kind, [])]
         if members(type_):
             makers += [self.construction, self.insertion] * 2 + [self.assembly]
-        return makers + ([self.shuffle] * 3 + [self.dynamic_insertion]) * (type_.kind == "vector")
+        if type_.kind == "vector":
+            makers += [self.shuffle] * 3 + [self.dynamic_insertion] + [self.scalar_by_scalar] * 3
+        return makers
 
     def glsl(self, name, type_, *operands):
         return self.op("ExtInst", type_, self.module.glsl, GLSL_OPCODES[name], *operands)
@@ -319,6 +321,33 @@ class Expressions:
             at = self.rng.randrange(type_.count - 1)
             parts[at:at + 2] = [Vector(type_.element, 2)]
         return self.op("CompositeConstruct", type_, *(self.value(part, depth) for part in parts))
+
+    def _components(self, type_, depth):
+        """The components of a vector, mostly in order, or else any scalars, or one throughout."""
+        if self.chance(0.15):
+            return [self.value(type_.element, 0)] * type_.count
+        if self.chance(0.25):
+            return [self.existing(type_.element) for _ in range(type_.count)]
+        whole = Vector(type_.element, self.rng.choice([type_.count, 4]))
+        vector = self.value(whole, depth)
+        indices = self.rng.sample(range(whole.count), type_.count)
+        return [self.op("CompositeExtract", type_.element, vector, index)
+                for index in (sorted(indices) if self.chance(0.7) else indices)]
+
+    def scalar_by_scalar(self, type_, depth):
+        """What a front end without vectors makes of arithmetic on them. At times one differs."""
+        names = {"int": "IAdd ISub IMul BitwiseAnd BitwiseXor", "float": "FAdd FSub",
+                 "bool": "LogicalAnd LogicalOr LogicalEqual"}[type_.element.kind]
+        parts = self._components(type_, depth)
+        for _ in range(self.rng.randint(1, 3)):
+            name, others = self.pick(names), self._components(type_, depth - 1)
+            parts = [self.op(name if self.chance(0.95) else self.pick(names), type_.element,
+                             *(pair if self.chance(0.9) else pair[::-1]))
+                     for pair in zip(parts, others)]
+        result = self.op("CompositeConstruct", type_, *parts)
+        if type_.element.kind != "float":
+            return result
+        return self.glsl("FClamp", type_, result, self.splat(type_, -8), self.splat(type_, 8))
 
     def insertion(self, type_, depth):
         part, path = type_, []

@@ -21,7 +21,8 @@ from tests.proof.programs.program import BUFFER_WORDS, generate, random_specs
 
 BATCH = 50
 SETTING_COUNT = 5
-OPTIMIZATIONS = ["-O", "-Os"]
+DRIVER_ALONE = "wrong words on lavapipe alone"
+OPTIMIZATIONS = ["-O", "-Os", "--legalize"]
 
 # `given` are the values that go to the compiler, and `left` those that go to the driver.
 Setting = namedtuple("Setting", "name flags given left")
@@ -99,7 +100,7 @@ class Batch:
         suspects = [run for run, disagrees in zip(runs, wrong) if disagrees]
         excused = self._disagreements([(seed, "source", self.specs) for seed, _ in suspects])
         self.counts["of those, untouched programs that lavapipe fails too"] += sum(excused)
-        return [Fault(seed, setting, "wrong words on lavapipe alone")
+        return [Fault(seed, setting, DRIVER_ALONE)
                 for (seed, setting), excuse in zip(suspects, excused) if not excuse]
 
     def check(self, driver_runs, setting_count=SETTING_COUNT):
