@@ -158,7 +158,9 @@ static void trim(struct ir_module *module, uint32_t flags)
         opt_drop_unused(module, flags);
         ir_end_step(module, "drop unused");
     }
-    if (flags & SHADERD_MERGE_DUPLICATES) {
+    /* Without names, nothing tells equal types apart. */
+    if (flags & SHADERD_MERGE_DUPLICATES ||
+        (flags & SHADERD_OPTIMIZE_SIZE && flags & SHADERD_STRIP)) {
         opt_merge_duplicates(module);
         ir_end_step(module, "merge duplicates");
     }
@@ -184,6 +186,14 @@ static void lower(struct ir_module *module, uint32_t flags)
     }
 }
 
+static bool may_have_lines(const struct ir_module *module)
+{
+    ir_for_each_inst(module, IR_SOURCES, ref)
+        if (ir_op(module, ref) == OpString)
+            return true;
+    return false;
+}
+
 /* Returns whether there are new constants. */
 static bool specialize_and_optimize(struct ir_module *module, const struct options *options)
 {
@@ -191,6 +201,12 @@ static bool specialize_and_optimize(struct ir_module *module, const struct optio
     if (options_specialize(options)) {
         has_new_constants = opt_specialize(module, options);
         ir_end_step(module, "specialize");
+    }
+    /* Lines would keep ifs from becoming selects. A refusal of the legalizer names one. */
+    if (options_optimize(options) && options->flags & SHADERD_STRIP &&
+        !(options->flags & LEGALIZE_FLAGS) && !module->optimized && may_have_lines(module)) {
+        opt_strip(module, options->flags);
+        ir_end_step(module, "strip");
     }
     if (options->flags & LEGALIZE_FLAGS)
         legalize(module, policy_for(options), options->flags);

@@ -242,11 +242,10 @@ void ir_construct_remove(struct ir_module *module, ir_node_ref construct)
     join_next_block(module, before);
 }
 
-void ir_move_list(struct ir_builder *builder, ir_node_ref parent, unsigned side)
+void ir_move_list_from(struct ir_builder *builder, ir_node_ref first)
 {
     struct ir_module *module = builder->module;
     ir_node_ref rest = split_block(module, builder->cursor);
-    ir_node_ref first = ir_node(module, parent)->lists[side].first;
     ir_node_ref last = builder->cursor.node;
     move_tail(module, ir_before_block(first), last);
     for (ir_node_ref node; (node = ir_node(module, first)->next) != 0; last = node) {

@@ -158,8 +158,13 @@ void ir_node_unlink(struct ir_module *module, ir_node_ref ref);
  * phis, becomes part of the block before it. */
 void ir_construct_remove(struct ir_module *module, ir_node_ref construct);
 
-/* Moves the whole of a list to the cursor, which ends up after it, and leaves the list as one
- * empty block. Its first block must have no phis unless the cursor has only phis before it. */
-void ir_move_list(struct ir_builder *builder, ir_node_ref parent, unsigned side);
+/* Moves a list from one of its blocks on to the cursor, which ends up after it, and leaves that
+ * block empty. It must have no phis unless the cursor has only phis before it. */
+void ir_move_list_from(struct ir_builder *builder, ir_node_ref first);
+
+static inline void ir_move_list(struct ir_builder *builder, ir_node_ref parent, unsigned side)
+{
+    ir_move_list_from(builder, ir_node(builder->module, parent)->lists[side].first);
+}
 
 #endif

@@ -70,6 +70,78 @@ static bool dissolve_switch(struct cleaner *cleaner, ir_node_ref node)
            dissolve(cleaner, node, cases.first);
 }
 
+/* The break of `construct` that ends a list, or 0. */
+static ir_ref final_break(const struct ir_module *module, ir_node_ref holder, unsigned side,
+                          ir_node_ref construct)
+{
+    ir_ref jump = ir_block_jump(module, ir_node(module, holder)->lists[side].last);
+    return ir_op(module, jump) == OpBreak && ir_jump_construct(module, jump) == construct ? jump
+                                                                                          : 0;
+}
+
+/* The first if of a switch's only case that has an arm which ends by breaking it, or 0. */
+static ir_node_ref find_early_exit(const struct ir_module *module, ir_node_ref only_case)
+{
+    ir_node_ref construct = ir_node(module, only_case)->parent;
+    ir_for_each_child(module, only_case, 0, node)
+        if (ir_node(module, node)->kind == IR_IF &&
+            (final_break(module, node, IR_THEN, construct) ||
+             final_break(module, node, IR_ELSE, construct)))
+            return node;
+    return 0;
+}
+
+static void swap_phi_operands(struct ir_module *module, ir_node_ref block)
+{
+    ir_for_each_phi(module, block, phi) {
+        uint32_t *operands = ir_operands(module, phi), first = operands[0];
+        operands[0] = operands[1];
+        operands[1] = first;
+    }
+}
+
+/* What inlining makes of a callee with two returns:
+ *
+ *     switch 0 { a; if c { b; break } d }   =>   a; if c { b } else { d } */
+static bool switch_to_if(struct cleaner *cleaner, ir_node_ref node)
+{
+    struct ir_module *module = cleaner->module;
+    struct ir_list cases = ir_node(module, node)->lists[0];
+    if (cases.first != cases.last || cleaner->jumps[cases.first].breaks ||
+        cleaner->jumps[node].breaks > 2 ||
+        has_phis(module, ir_node(module, cases.first)->lists[0].first))
+        return false;
+    ir_node_ref test = find_early_exit(module, cases.first), rest = ir_node(module, test)->next;
+    if (!test || cleaner->jumps[test].breaks || has_phis(module, rest))
+        return false;
+
+    unsigned early = final_break(module, test, IR_THEN, node) ? IR_THEN : IR_ELSE;
+    ir_ref other_jump = ir_block_jump(module, ir_node(module, test)->lists[!early].last);
+    ir_ref end_jump = ir_block_jump(module, ir_node(module, cases.first)->lists[0].last);
+    ir_ref late_break = other_jump ? final_break(module, test, !early, node)
+                                   : final_break(module, cases.first, 0, node);
+    bool rest_fits =
+        other_jump ? late_break && ir_op(module, ir_node(module, rest)->first) == OpUnreachable
+                   : late_break || !end_jump;
+    if (!rest_fits || cleaner->jumps[node].breaks != 1u + (late_break != 0))
+        return false;
+
+    ir_inst_remove(module, final_break(module, test, early, node));
+    if (end_jump)
+        ir_inst_remove(module, end_jump);
+    if (other_jump) {
+        ir_inst_remove(module, other_jump);
+    } else {
+        struct ir_builder builder = ir_builder_at(module, ir_after_list(module, test, !early));
+        ir_move_list_from(&builder, rest);
+    }
+    if (early == IR_ELSE)
+        swap_phi_operands(module, ir_node(module, node)->next);
+    move_list_before(module, cases.first, 0, node);
+    ir_construct_remove(module, node);
+    return true;
+}
+
 static bool dissolve_loop(struct cleaner *cleaner, ir_node_ref node)
 {
     struct ir_module *module = cleaner->module;
@@ -207,6 +279,8 @@ static bool clean_construct(struct cleaner *cleaner, ir_node_ref node)
     unsigned kind = ir_node(module, node)->kind;
     if (kind != IR_IF && !has_phis(module, ir_node(module, node)->next) &&
         (kind == IR_SWITCH ? dissolve_switch(cleaner, node) : dissolve_loop(cleaner, node)))
+        return cleaner->left_dead_code = true;
+    if (kind == IR_SWITCH && switch_to_if(cleaner, node))
         return cleaner->left_dead_code = true;
 
     if (kind == IR_SWITCH) {

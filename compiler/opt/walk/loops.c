@@ -9,11 +9,9 @@ static void add_header_phi(struct walker *walker, slot_ref slot)
     struct slots *slots = &walker->slots;
     if (ir_inst(module, slots_get(slots, slot)->value)->node == emitter_block(&walker->emitter))
         return;
-    budget_spend(&walker->budget, INST_WORDS);
     ir_ref initial = slots_read(slots, slot);
-    ir_ref phi = ir_build(&walker->emitter.builder, OpPhi, slots_get(slots, slot)->type,
-                          IR_OPERANDS(initial, initial));
-    slots_decorate(slots, slot, phi);
+    ir_ref phi = slots_make_phi(slots, slot, IR_OPERANDS(initial, initial));
+    ir_insert(&walker->emitter.builder, phi);
     slots_write(slots, slot, phi);
     *vector_push(module->job, &walker->at.open_phis) = (struct open_phi){slot, phi};
 }
@@ -161,6 +159,6 @@ bool walk_loop(struct walker *walker, ir_node_ref source)
     copies_add_phi_slots(&walker->copies, node->lists[IR_BODY].first);
     copies_add_phi_slots(&walker->copies, node->lists[IR_CONTINUING].first);
     copies_take_edge(&walker->copies, node->previous);
-    uint32_t trip_count = unroll_plan(walker, source);
-    return trip_count ? unroll_loop(walker, source, trip_count) : keep_loop(walker, source);
+    struct unrolling plan = unroll_plan(walker, source);
+    return plan.trip_count ? unroll_loop(walker, source, plan) : keep_loop(walker, source);
 }

@@ -6,8 +6,9 @@
 
 enum { MAX_CALL_DEPTH = 64 };
 
-/* About what a function and a call take, in words of IR, besides their work. */
-enum { FUNCTION_WORDS = 64, CALL_WORDS = 16, POINTER_ARGUMENT_WORDS = 48 };
+/* About what a function and a call take besides their work. A pointer argument also costs loads and
+ * stores on both sides, which inlining removes. */
+enum { FUNCTION_WORDS = 44, CALL_WORDS = 12, POINTER_ARGUMENT_WORDS = 128 };
 
 struct planner {
     struct survey *survey;

@@ -59,9 +59,9 @@ struct walk_findings plan_promotion(struct survey *survey, struct type_facts *ty
             variable->flags |= VARIABLE_PROMOTED;
             /* It may hold the address of another, which is free once it is gone. */
             findings.another_round_pays |= policy->legalizes && facts.has_handle;
-        } else {
-            findings.has_unsplit_aggregates |= is_aggregate && variable->flags & VARIABLE_INDEXED &&
-                                               !(variable->flags & VARIABLE_PICKED_DYNAMICALLY);
+        } else if (is_aggregate && variable->flags & VARIABLE_INDEXED) {
+            findings.has_unsplit_aggregates |= !(variable->flags & VARIABLE_PICKED_DYNAMICALLY);
+            findings.has_indexed_copies |= (variable->flags & VARIABLE_STORED_WHOLE) != 0;
         }
     }
     return findings;

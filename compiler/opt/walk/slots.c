@@ -59,6 +59,17 @@ void slots_decorate(const struct slots *slots, slot_ref ref, ir_ref value)
         ir_inst(module, value)->decorations = origin->decorations;
 }
 
+ir_ref slots_make_phi(struct slots *slots, slot_ref ref, const ir_ref *values, uint32_t count)
+{
+    struct ir_module *module = module_of(slots);
+    ir_ref type = slots_get(slots, ref)->type;
+    budget_spend(slots->emitter->budget, INST_WORDS + count);
+    slots->made_composite_phi |= ir_member_count(module, type) != 0;
+    ir_ref phi = ir_inst_create(module, OpPhi, type, values, count);
+    slots_decorate(slots, ref, phi);
+    return phi;
+}
+
 struct scope scope_open(struct slots *slots, struct join *end)
 {
     struct scope outer = slots->scope;
@@ -125,21 +136,9 @@ static void gather_rows(struct slots *slots, const struct join *join)
     }
 }
 
-static ir_ref build_phi(struct slots *slots, slot_ref slot, uint32_t *values, uint32_t count)
-{
-    struct ir_module *module = module_of(slots);
-    ir_ref type = slots_get(slots, slot)->type;
-    budget_spend(slots->emitter->budget, INST_WORDS + count);
-    for (uint32_t i = 0; i < count; i++)
-        values[i] = values[i] ? values[i] : ir_undef(module, type);
-    ir_ref phi = ir_inst_create(module, OpPhi, type, values, count);
-    slots_decorate(slots, slot, phi);
-    return emit_numbered_in_block(slots->emitter, phi);
-}
-
 static ir_ref merge_values(struct slots *slots, slot_ref slot, uint32_t *values, uint32_t count)
 {
-    const struct ir_module *module = module_of(slots);
+    struct ir_module *module = module_of(slots);
     ir_ref only = 0;
     bool differ = false, some_undefined = false;
     for (uint32_t i = 0; i < count; i++) {
@@ -153,7 +152,9 @@ static ir_ref merge_values(struct slots *slots, slot_ref slot, uint32_t *values,
     }
     if (!differ && (!some_undefined || emitter_can_use(slots->emitter, only)))
         return only;
-    return build_phi(slots, slot, values, count);
+    for (uint32_t i = 0; some_undefined && i < count; i++)
+        values[i] = values[i] ? values[i] : ir_undef(module, slots_get(slots, slot)->type);
+    return emit_numbered_in_block(slots->emitter, slots_make_phi(slots, slot, values, count));
 }
 
 void join_resolve(struct slots *slots, const struct join *join)

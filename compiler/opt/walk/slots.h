@@ -62,6 +62,7 @@ struct slots {
     struct type_facts *types;
     struct scope scope;
     uint32_t last_scope_id;
+    bool made_composite_phi;
     VECTOR(struct slot) all;
     VECTOR(struct slot_change) log;
     VECTOR(struct slot_change) changes; /* Of the edges. */
@@ -112,6 +113,9 @@ static inline void slots_write(struct slots *slots, slot_ref ref, ir_ref value)
         slots_log(slots, ref);
     slots->all.items[ref].value = value;
 }
+
+/* Makes a phi for the slot, in no list. */
+ir_ref slots_make_phi(struct slots *slots, slot_ref ref, const ir_ref *values, uint32_t count);
 
 /* Gives a new value of the slot the decorations of its origin. */
 void slots_decorate(const struct slots *slots, slot_ref ref, ir_ref value);

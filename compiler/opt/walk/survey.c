@@ -121,6 +121,7 @@ static void note_store(struct surveyor *surveyor, ir_ref store)
     } else {
         variable->flags |= VARIABLE_REWRITTEN;
     }
+    variable->flags |= variable->inst == pointer ? VARIABLE_STORED_WHOLE : 0;
     add_write(survey, touch(surveyor, pointer), 0);
     note_escapes(surveyor, store, 1);
 }

@@ -11,12 +11,13 @@ enum variable_flag {
     VARIABLE_INDEXED = 1 << 1,
     VARIABLE_INDEXED_DYNAMICALLY = 1 << 2,
     VARIABLE_REWRITTEN = 1 << 3, /* By anything but its opening store. */
-    VARIABLE_USES = (1 << 4) - 1,
+    VARIABLE_STORED_WHOLE = 1 << 4,
+    VARIABLE_USES = (1 << 5) - 1,
 
-    VARIABLE_TOUCHED = 1 << 4,
-    VARIABLE_PRIVATE = 1 << 5,
-    VARIABLE_PICKED_DYNAMICALLY = 1 << 6, /* Even its first index is not always constant. */
-    VARIABLE_PROMOTED = 1 << 7,           /* The decision: it becomes SSA values. */
+    VARIABLE_TOUCHED = 1 << 5,
+    VARIABLE_PRIVATE = 1 << 6,
+    VARIABLE_PICKED_DYNAMICALLY = 1 << 7, /* Even its first index is not always constant. */
+    VARIABLE_PROMOTED = 1 << 8,           /* The decision: it becomes SSA values. */
 };
 
 /* A Function or Private variable, or a parameter that points to one. */

@@ -184,16 +184,17 @@ static bool wants_to_unroll(const struct walker *walker, ir_node_ref loop)
            (!policy->prefers_size || policy->legalizes);
 }
 
-uint32_t unroll_plan(struct walker *walker, ir_node_ref source)
+struct unrolling unroll_plan(struct walker *walker, ir_node_ref source)
 {
     const struct ir_module *module = walker->module;
     const struct ir_node *loop = ir_node(module, source);
+    struct unrolling plan = {0};
     if (!wants_to_unroll(walker, source))
-        return 0;
+        return plan;
     /* What is in the way may be gone by the next round. */
     walker->findings.another_round_pays |= !module->optimized;
     if (walker->survey.nodes[source].jump_count > 1 && walker->at.source->keeps_its_edges)
-        return 0;
+        return plan;
 
     uint64_t size = size_of_trip(&walker->survey, source);
     uint64_t affordable = walker->budget.spare_growth / size;
@@ -205,19 +206,16 @@ uint32_t unroll_plan(struct walker *walker, ir_node_ref source)
         .max_trips =
             affordable < MAX_TRIPS || walker->policy->legalizes ? (uint32_t)affordable : MAX_TRIPS,
     };
-    uint32_t trips = 0;
     for (unsigned side = IR_BODY; side <= IR_CONTINUING; side++)
         ir_for_each_child(module, source, side, node)
-            if (!trips && ir_node(module, node)->kind == IR_IF)
-                trips = trips_until(&simulation, source, node);
-    budget_grow(&walker->budget, size * trips);
-    return trips;
+            if (!plan.trip_count && ir_node(module, node)->kind == IR_IF)
+                plan = (struct unrolling){trips_until(&simulation, source, node), side == IR_BODY};
+    budget_grow(&walker->budget, size * plan.trip_count);
+    return plan;
 }
 
-static bool walk_body(struct walker *walker, ir_node_ref source, struct target *target)
+static bool walk_wrapped_body(struct walker *walker, ir_node_ref source, struct target *target)
 {
-    if (!walker->survey.nodes[source].first_continue)
-        return walk_list(walker, source, IR_BODY);
     struct wrapper trip;
     jumps_open_wrapper(&walker->jumps, &trip, WRAPS_TRIP);
     target->trip = &trip;
@@ -229,20 +227,25 @@ static bool walk_body(struct walker *walker, ir_node_ref source, struct target *
 }
 
 static void walk_trips(struct walker *walker, ir_node_ref source, struct target *target,
-                       uint32_t trip_count)
+                       struct unrolling plan)
 {
     jumps_aim(&walker->jumps, source, target);
     bool goes_on = true;
-    for (uint32_t trip = 0; goes_on && trip < trip_count; trip++)
-        goes_on = walk_body(walker, source, target) && walk_list(walker, source, IR_CONTINUING);
+    for (uint32_t trip = 1; goes_on && trip <= plan.trip_count; trip++) {
+        bool may_continue = walker->survey.nodes[source].first_continue &&
+                            !(trip == plan.trip_count && plan.ends_in_body);
+        goes_on = (may_continue ? walk_wrapped_body(walker, source, target)
+                                : walk_list(walker, source, IR_BODY)) &&
+                  walk_list(walker, source, IR_CONTINUING);
+    }
     walk_assert(&walker->budget, !goes_on);
 }
 
-bool unroll_loop(struct walker *walker, ir_node_ref source, uint32_t trip_count)
+bool unroll_loop(struct walker *walker, ir_node_ref source, struct unrolling plan)
 {
     struct target target = {.is_unrolled = true, .scope_id = walker->slots.scope.id};
     if (walker->survey.nodes[source].jump_count == 1) {
-        walk_trips(walker, source, &target, trip_count);
+        walk_trips(walker, source, &target, plan);
         return target.was_left;
     }
 
@@ -253,7 +256,7 @@ bool unroll_loop(struct walker *walker, ir_node_ref source, uint32_t trip_count)
     emitter_enter_block(&walker->emitter, before);
     jumps_open_breakable(&walker->jumps, &target);
     struct scope outer = scope_open(&walker->slots, NULL);
-    walk_trips(walker, source, &target, trip_count);
+    walk_trips(walker, source, &target, plan);
     scope_close(&walker->slots, outer);
     return jumps_close_breakable(&walker->jumps, &target);
 }

@@ -287,6 +287,7 @@ struct walk_findings opt_walk(struct ir_module *module, const struct walk_policy
         if (!function->inlined && ir_node(module, function->node)->lists[IR_BODY].first)
             walk_function(walker, function);
     }
+    walker->findings.has_composite_phis = walker->slots.made_composite_phi;
     module->valid_analyses = 0;
     module->scattered = true;
     module->optimized = true;

@@ -21,6 +21,8 @@ struct walk_policy {
 struct walk_findings {
     bool another_round_pays;
     bool has_unsplit_aggregates; /* A struct or an array stayed in memory for a part's sake. */
+    bool has_indexed_copies;     /* One that is stored whole stayed, being indexed dynamically. */
+    bool has_composite_phis;
 };
 
 struct walk_findings opt_walk(struct ir_module *module, const struct walk_policy *policy);

@@ -63,9 +63,13 @@ bool walk_switch(struct walker *walker, ir_node_ref source);
 bool walk_loop(struct walker *walker, ir_node_ref source);
 
 /* unroll.c */
-/* The number of times that the loop's header runs at most, or 0 if it is to stay a loop. */
-uint32_t unroll_plan(struct walker *walker, ir_node_ref source);
-bool unroll_loop(struct walker *walker, ir_node_ref source, uint32_t trip_count);
+struct unrolling {
+    uint32_t trip_count; /* How often the header runs at most; 0 if the loop is to stay. */
+    bool ends_in_body;   /* The last trip does, ahead of any continue. */
+};
+
+struct unrolling unroll_plan(struct walker *walker, ir_node_ref source);
+bool unroll_loop(struct walker *walker, ir_node_ref source, struct unrolling plan);
 
 /* inline.c */
 bool inline_call(struct walker *walker, ir_ref source, const struct function_facts *callee);
