@@ -4,6 +4,34 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* protobuf-c can allocate 44 times its input, and the daemon reads bundles on its loop. This much
+ * beyond the input's own size is room for every include that the limits allow. */
+#define UNPACK_SPARE_BYTES ((size_t)48 << 20)
+#define ALLOCATION_OVERHEAD_BYTES 32
+
+static void *allocate_within(void *context, size_t size_bytes)
+{
+    size_t *budget_bytes = context, cost_bytes = size_bytes + ALLOCATION_OVERHEAD_BYTES;
+    if (cost_bytes > *budget_bytes)
+        return NULL;
+    *budget_bytes -= cost_bytes;
+    return malloc(size_bytes);
+}
+
+static void release(void *context, void *allocation)
+{
+    (void)context;
+    free(allocation);
+}
+
+/* The message is freed as if it came from protobuf-c's own allocator. */
+static void *unpack(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size_bytes)
+{
+    size_t budget_bytes = size_bytes + UNPACK_SPARE_BYTES;
+    ProtobufCAllocator allocator = {allocate_within, release, &budget_bytes};
+    return protobuf_c_message_unpack(type, &allocator, size_bytes, bytes);
+}
+
 size_t source_bundle_size_bytes(const Shaderd__Source *source)
 {
     return SOURCE_MAGIC_BYTES + shaderd__source__get_packed_size(source);
@@ -27,8 +55,9 @@ Shaderd__Source *source_bundle_read(const void *input, size_t size_bytes)
 {
     if (!source_is_shader(input, size_bytes))
         return NULL;
-    Shaderd__Source *source = shaderd__source__unpack(NULL, size_bytes - SOURCE_MAGIC_BYTES,
-                                                      (const uint8_t *)input + SOURCE_MAGIC_BYTES);
+    Shaderd__Source *source =
+        unpack(&shaderd__source__descriptor, (const uint8_t *)input + SOURCE_MAGIC_BYTES,
+               size_bytes - SOURCE_MAGIC_BYTES);
     if (!source || is_whole(source))
         return source;
     shaderd__source__free_unpacked(source, NULL);
@@ -73,6 +102,6 @@ Shaderd__SourceReport *source_result_read(const void *result, size_t size_bytes,
     if (report_bytes > size_bytes)
         return NULL;
     *output_bytes = size_bytes - report_bytes;
-    return shaderd__source_report__unpack(NULL, report_bytes,
-                                          (const uint8_t *)result + *output_bytes);
+    return unpack(&shaderd__source_report__descriptor, (const uint8_t *)result + *output_bytes,
+                  report_bytes);
 }

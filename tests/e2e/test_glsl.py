@@ -256,6 +256,15 @@ def test_bad_bundles_are_refused(shared_daemon):
                 "INVALID_OPTIONS")
 
 
+def test_a_bundle_may_have_as_many_files_as_the_limit_allows_but_not_millions(shared_daemon):
+    includes = [{"written": f"{i}.h", "name": f"dir/{i}.h", "file": i + 1} for i in range(65536)]
+    full = bundle(settings={"stage": 1},
+                  files=[{"text": EMPTY.encode(), "includes": includes}, *[{"text": b" "}] * 65536])
+    with Connection(shared_daemon) as client:
+        assert client.compile(full).status == "OK"
+        assert client.compile(full + b"\x12\0" * 2_000_000).status == "INVALID_MODULE"
+
+
 @pytest.mark.parametrize("arguments, complaint", [
     ("-D =1", "a macro is NAME"), ("--target-env metal", "is none of: vulkan1.0"),
     ("--stage pixel", "pixel")])

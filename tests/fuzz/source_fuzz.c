@@ -35,7 +35,7 @@ static void check_bundle(const Shaderd__Source *bundle)
 static void read_as_result(const struct source_folders *folders, const uint8_t *data, size_t size)
 {
     void *aligned = memcpy(allocate(size + 1, 1), data, size);
-    source_result_is_well_formed(SHADERD_EMIT_SPIRV, aligned, size);
+    source_result_is_well_formed(result_is_well_formed, SHADERD_EMIT_SPIRV, aligned, size);
     shaderd_result result = {
         .data = aligned, .size_bytes = size, .message = "", .owner = aligned, .release = free};
     source_result_unwrap(folders, &result);
