@@ -143,6 +143,26 @@ static void keep_sample_shading(struct interface *inputs)
         varying_of(inputs, chosen)->is_observed = true;
 }
 
+/* Such a unit stays in one piece. lavapipe 26.2 misplaces a mesh stage's outputs if a location that
+ * the fragment stage declares is never written, so all of it is taken to be read. */
+static void read_indexed_units_whole(struct boundary *boundary)
+{
+    struct interface *inputs = &boundary->inputs;
+    for (size_t u = 0; u < inputs->units.count; u++) {
+        const struct unit *unit = &inputs->units.items[u];
+        bool is_read = false, is_indexed = unit->is_indexed_dynamically;
+        for_each_in_run(unit->scalars, i)
+        {
+            const struct scalar *scalar = &inputs->scalars.items[i];
+            is_read |= scalar->is_read;
+            is_indexed |= scalar->partner != LINK_NONE &&
+                          unit_of(&boundary->outputs, scalar->partner)->is_indexed_dynamically;
+        }
+        for_each_in_run(unit->scalars, i) inputs->scalars.items[i].is_read |=
+            is_read && is_indexed && inputs->scalars.items[i].partner != LINK_NONE;
+    }
+}
+
 static void trace_consumer(struct boundary *boundary)
 {
     struct interface *inputs = &boundary->inputs;
@@ -153,6 +173,8 @@ static void trace_consumer(struct boundary *boundary)
         mark_loads(inputs, &boundary->consumer);
     }
     keep_sample_shading(inputs);
+    if (boundary->outputs.stage == SHADERD_STAGE_MESH)
+        read_indexed_units_whole(boundary);
     for (uint32_t i = 0; i < inputs->scalars.count; i++) {
         struct scalar *scalar = &inputs->scalars.items[i];
         scalar->is_read |= varying_of(inputs, i)->escapes;

@@ -41,8 +41,10 @@ def installed():
 
 
 def has_varyings(name):
-    return re.search(r"varying|interface|interpolation|geometry|tessellation|enhanced_layouts|"
-                     r"transform_feedback|gpu_shader5|sample_shading|/(gs|tcs|tes)[-_]", name)
+    """But for those that fill every location, on which lavapipe spends minutes."""
+    return "max-in" not in name and re.search(
+        r"varying|interface|interpolation|geometry|tessellation|enhanced_layouts|"
+        r"transform_feedback|gpu_shader5|sample_shading|/(gs|tcs|tes)[-_]", name)
 
 
 def draw(count, is_wanted=bool):

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.bench.suite import (chart, compiler, first, glsl, interfaces, legalize, packs, rows,
-                               service)
+from tests.bench.suite import (chart, compiler, first, glsl, interfaces, legalize, link, packs,
+                               rows, service)
 from tests.bench.suite.bench import Bench
 from tests.support import ROOT
 
 # Each yields Rows, and its docstring is its heading.
 SECTIONS = {section.__name__: section for section in (
-    first.first, glsl.glsl, packs.packs, legalize.legalize,
+    first.first, glsl.glsl, packs.packs, legalize.legalize, link.link,
     compiler.translate, compiler.optimize, interfaces.variants, service.daemon, service.cache,
     service.scale, service.team, interfaces.layer, interfaces.driver, compiler.zink, compiler.huge,
     compiler.growth, interfaces.interfaces)}

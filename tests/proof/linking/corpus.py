@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from tests.proof.linking.bundles import Stage
-from tests.proof.linking.drawing import reflect_all
+from tests.proof.linking.drawing import cover_target, reflect_all
 
 _STAGE_WORD = re.compile(
     r"(?<=[._-])(vert(ex)?|frag(ment)?|geom|tesc|tese|mesh|task|[vfp]s)(?=[._-])")
@@ -31,3 +31,8 @@ def pipelines(modules):
                 and ("tess-control" in stages) == ("tess-evaluation" in stages)):
             found[name] = [Stage(path.read_bytes()) for path in group]
     return found
+
+
+def in_view(stages):
+    """The same pipeline, with triangles that cover the target if it has only two stages."""
+    return [Stage(cover_target(each.code)) if len(stages) == 2 else each for each in stages]

@@ -31,7 +31,7 @@ def cover_target(data):
                  and each.operands[-2] == enum("Decoration.BuiltIn")}
     entries = [each for each in instructions if each.name == "EntryPoint"]
     position = built_ins.get(enum("BuiltIn.Position"))
-    if len(entries) != 1 or not position:
+    if [each.operands[0] for each in entries] != [enum("ExecutionModel.Vertex")] or not position:
         return data
 
     declarations = []
@@ -141,34 +141,43 @@ def _is_close(job, before, after):
     return True
 
 
-def compare(pipelines, linked, folder, seed=0):
-    """Returns a verdict for each list of Stages, of one entry point each, and what it linked to."""
-    reflections = iter(reflect_all([stage.code for stages in pipelines for stage in stages],
-                                   folder / "original"))
-    verdicts, jobs, number = {}, {}, 0
-    for index, (stages, result) in enumerate(zip(pipelines, linked)):
-        own = [next(reflections) for _ in stages]
-        paths = [folder / "original" / f"{number + at}.spv" for at in range(len(stages))]
-        number += len(stages)
-        try:
-            job = _job(own, folder, f"{seed} {index}")
-        except Unsupported as reason:
-            verdicts[index] = f"not run: {reason}"
-            continue
+def jobs_for(pipelines, folder, seed=0):
+    """For each list of Stages, of one entry point each, a job with the original modules; or a str
+    that says why there can be none."""
+    reflections = enumerate(reflect_all([stage.code for stages in pipelines for stage in stages],
+                                        folder / "original"))
+    for index, stages in enumerate(pipelines):
+        numbers, own = zip(*(next(reflections) for _ in stages))
         entries = [each["entry_points"][0] for each in own]
-        jobs[index] = [{**job, "stages": [
-            gpu.stage(STAGE_BITS[entry["stage"]], path, entry["name"], stage.specs * is_original)
-            for entry, path, stage in zip(entries, side, stages)]}
-            for side, is_original in ((paths, True), (result.paths, False))]
+        try:
+            yield {**_job(own, folder, f"{seed} {index}"), "stages": [
+                gpu.stage(STAGE_BITS[entry["stage"]], folder / "original" / f"{number}.spv",
+                          entry["name"], stage.specs)
+                for entry, number, stage in zip(entries, numbers, stages)]}
+        except Unsupported as reason:
+            yield f"not run: {reason}"
 
-    outcomes = iter(gpu.run_jobs([job for pair in jobs.values() for job in pair], robust=True,
-                                 limit_s=LIMIT_S, current=True))
-    for (index, (job, _)), before, after in zip(jobs.items(), outcomes, outcomes):
-        if before.failure:
-            verdicts[index] = f"not compared: the driver fails on the original ({before.failure})"
-        elif before.output == after.output and not after.failure:
-            verdicts[index] = SAME if before.wrote else "not compared: it draws nothing"
-        else:
-            is_close = not after.failure and _is_close(job, before.output, after.output)
-            verdicts[index] = CLOSE if is_close else DIFFERENT
-    return [verdicts[index] for index in range(len(pipelines))]
+
+def with_stages(job, paths):
+    return {**job, "stages": [{**stage, "path": str(path)}
+                              for stage, path in zip(job["stages"], paths)]}
+
+
+def _verdict(job, before, after):
+    if before.failure:
+        return f"not compared: the driver fails on the original ({before.failure})"
+    if after.failure:
+        return DIFFERENT
+    if before.output == after.output:
+        return SAME if before.wrote else "not compared: it draws nothing"
+    return CLOSE if _is_close(job, before.output, after.output) else DIFFERENT
+
+
+def compare(pipelines, linked, folder):
+    """Returns a verdict for each pipeline and what it linked to."""
+    jobs = list(jobs_for(pipelines, folder))
+    outcomes = iter(gpu.run_jobs([each for job, result in zip(jobs, linked) if isinstance(job, dict)
+                                  for each in (job, with_stages(job, result.paths))],
+                                 robust=True, limit_s=LIMIT_S, current=True))
+    return [job if isinstance(job, str) else _verdict(job, next(outcomes), next(outcomes))
+            for job in jobs]

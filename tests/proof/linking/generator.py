@@ -20,7 +20,9 @@ HEADS = {
             "layout(triangles, max_vertices = 3, max_primitives = 1) out;",
     "frag": "layout(location = 0) out vec4 sums;\nlayout(location = 1) out uvec4 hashes;",
 }
-CORNER = "vec4(v == 1 ? 3 : -1, v == 2 ? 3 : -1, 0, 1) * (v + 1)"
+
+# Inside the target, since lavapipe's clipper can turn a noperspective value into NaN.
+CORNER = "vec4(v == 1 ? 0.875 : -0.875, v == 2 ? 0.875 : -0.875, 0.5, 1) * (v + 1)"
 
 # `v` is the vertex that is being made.
 BODIES = {
@@ -61,6 +63,8 @@ class Boundary:
 
     def __init__(self, rng, number, producer):
         self.rng, self.structs, self.declarations, self.leaves = rng, [], [], []
+        # lavapipe 26.2 garbles the doubles that a mesh stage writes.
+        self.wide = "uint" if producer == "mesh" else "double"
         location = rng.randrange(3)
         for index in range(rng.randint(2, 7)):
             name = f"v{number}_{index}"
@@ -78,13 +82,14 @@ class Boundary:
     def _type(self, name, depth=0):
         """Returns its name, what follows a variable's name, and its leaves."""
         rng, kind = self.rng, self.rng.random()
-        leaf = Leaf("", rng.choice(["float"] * 4 + ["int", "uint", "double"]), rng.randint(1, 4))
+        leaf = Leaf("", rng.choice(["float"] * 4 + ["int", "uint", self.wide]), rng.randint(1, 4))
         if kind < 0.55:
             return leaf.type, "", [leaf]
         if kind < 0.9 or depth:
             count, is_matrix = rng.randint(2, 3), kind < 0.7
             if is_matrix:
-                leaf = Leaf("", rng.choice(["float", "float", "double"]), rng.randint(2, 4))
+                base = "double" if leaf.base == "double" else "float"
+                leaf = Leaf("", base, rng.randint(2, 4))
             leaves = [replace(leaf, path=f"[{at}]", anywhere=f"[v % {count}]" * (at == 0))
                       for at in range(count)]
             return ((f"{PREFIXES[leaf.base]}mat{count}x{leaf.size}", "", leaves) if is_matrix
@@ -116,7 +121,7 @@ class Boundary:
                 sum(leaf.location_count for leaf in leaves))
 
     def _packed(self, name, location):
-        base = self.rng.choice(["float", "float", "int", "double"])
+        base = self.rng.choice(["float", "float", "int", self.wide])
         sizes = (1, 1) if base == "double" else self.rng.choice([(1, 3), (2, 2), (1, 1, 2), (3, 1)])
         leaves = [Leaf("@", base, size, f"{name}_{at}") for at, size in enumerate(sizes)]
         qualifier, step = self._qualifier(leaves), 2 if base == "double" else 1
