@@ -12,6 +12,7 @@
 #include "daemon/service.h"
 
 #define HOUSEKEEPING_MS 1000
+#define LAST_CALL_REPEAT_MS 50 /* Outboxes can still bring new work. */
 
 /* Runs while clients are active or hold memory, so that an idle daemon never wakes. */
 static void on_housekeeping(uv_timer_t *timer)
@@ -128,7 +129,8 @@ void server_stop(struct server *server, const char *reason)
     server->stopping = true;
     log_line(LOG_INFO, "stopping on %s", reason);
     service_report_stopping();
-    uv_timer_start(&server->last_call, on_last_call, server->settings->stop_grace_ms, 0);
+    uv_timer_start(&server->last_call, on_last_call, server->settings->stop_grace_ms,
+                   LAST_CALL_REPEAT_MS);
     if (server->listener)
         listener_stop(server->listener);
     struct connection *connection;

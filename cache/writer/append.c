@@ -131,7 +131,8 @@ static int prepare_tail(struct cache_store *store, enum queue queue, uint64_t ro
         if (tail->descriptor < 0)
             tail->descriptor = file_reopen_to_write(segment->descriptor);
         uint64_t map_bytes = store->mappings[segment->number]->region.size_bytes;
-        if (tail->descriptor >= 0 && segment->size_bytes + room_bytes <= map_bytes)
+        if (tail->descriptor >= 0 && segment->size_bytes + room_bytes <= map_bytes &&
+            folder_is_in_place(&store->files.folder))
             return 0;
         segment_close_tail(store, segment);
         contents_save(store, segment);

@@ -78,7 +78,7 @@ int cache_make_folder(const char *directory)
     return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
 }
 
-static bool is_still_there(const struct folder *folder)
+bool folder_is_in_place(const struct folder *folder)
 {
     struct stat held, named;
     return fstat(folder->descriptor, &held) == 0 && stat(folder->own_path, &named) == 0 &&
@@ -135,7 +135,7 @@ static void claim_unowned_files(const struct folder *folder)
 int folder_acquire(struct folder *folder)
 {
     if (folder->descriptor >= 0) {
-        if (is_still_there(folder))
+        if (folder_is_in_place(folder))
             return 0;
         close(folder->descriptor);
         folder->descriptor = -1;

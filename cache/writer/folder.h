@@ -55,6 +55,9 @@ void folder_finish(struct folder *folder);
  * errno value, which is EBUSY if another daemon has it. */
 int folder_acquire(struct folder *folder);
 
+/* Whether the folder that is held has been neither deleted nor moved away. */
+bool folder_is_in_place(const struct folder *folder);
+
 /* Opens a regular file, never through a link. Returns -1 and sets errno on failure. Files refuse
  * even their owner's writes, so that no copy or editor cuts one that a client has mapped. */
 int folder_open(const struct folder *folder, const struct file_id *id, enum file_kind kind,

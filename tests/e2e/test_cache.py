@@ -254,13 +254,15 @@ def test_restored_files_are_used_counted_and_cleared(start_daemon, tmp_path):
     assert list(daemon.cache_dir.iterdir()) == []
 
 
-def test_a_folder_that_is_swapped_for_its_backup_is_the_one_cleared(daemon, tmp_path):
-    ask(daemon, numbered_modules(tmp_path, 5))
+def test_a_folder_that_is_swapped_for_its_backup_is_the_one_used(daemon, tmp_path):
+    modules = numbered_modules(tmp_path, 6)
+    ask(daemon, modules[:5])
     daemon.restart()
     daemon.cache_dir.rename(daemon.folder / "old")
     shutil.copytree(daemon.folder / "old", daemon.cache_dir)
-    daemon.ctl("clear")
-    assert list(daemon.cache_dir.iterdir()) == []
+    ask(daemon, modules[5:])
+    wait_until(lambda: len(list(daemon.cache_dir.glob("*.seg"))) == 2, "a write to the new folder")
+    wait_until(lambda: "replaced" in daemon.log() and daemon.stats()["entries"] == 6, "the backup")
 
 
 SMALL_DISK = """

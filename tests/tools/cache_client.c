@@ -101,8 +101,9 @@ static void churn(void)
     report();
     while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0) {
         /* Low numbers come up most, and so do low places, which leaves some results held long. */
-        size_t number = arc4random_uniform(arc4random_uniform((uint32_t)module_count) + 1);
-        shaderd_result *result = &held[__builtin_ctz(arc4random() | 1u << (HELD_RESULTS - 1))];
+        size_t number = (size_t)random() % ((size_t)random() % module_count + 1);
+        shaderd_result *result =
+            &held[__builtin_ctz((unsigned)random() | 1u << (HELD_RESULTS - 1))];
         let_go(result);
         shaderd_status status = ask(&modules[number], result);
         if (status == SHADERD_UNAVAILABLE || status == SHADERD_CRASHED)
@@ -134,6 +135,7 @@ static void sealed(void)
 
 int main(int argc, char **argv)
 {
+    srandom((unsigned)getpid());
     if (argc < 3)
         errx(2, "usage: cache_client rounds|churn|sealed PATH...");
     load_modules(argv + 2, (size_t)argc - 2);

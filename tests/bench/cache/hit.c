@@ -235,7 +235,7 @@ static void measure_scattered_hits(uint32_t entries)
     for (int round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < sample.count; i++)
             sample.requests[i] =
-                numbered_request(arc4random_uniform(entries), NUMBERED_MODULE_MIN_BYTES);
+                numbered_request((uint32_t)random() % entries, NUMBERED_MODULE_MIN_BYTES);
         run_pass(&way, sample);
         for (size_t i = 0; i < sample.count; i++)
             free((void *)sample.requests[i].code);
