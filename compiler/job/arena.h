@@ -20,7 +20,7 @@ struct arena {
     shaderd_allocator allocator;
 };
 
-enum { ARENA_ALIGNMENT = 8 };
+enum { ARENA_ALIGNMENT = _Alignof(max_align_t) }; /* A jmp_buf needs it on Windows. */
 
 void *arena_allocate_chunk(struct arena *arena, size_t size_bytes);
 
