@@ -19,7 +19,7 @@ enum {
 /* These bound what a reader allocates on a pack's word. */
 #define PACK_MAX_COUNT (1u << 20) /* Of names, of modules and of forms. */
 #define PACK_MAX_INDEX_BYTES (128u << 20)
-#define PACK_MAX_BLOCK_BYTES (4 * SHADERD_MAX_MODULE_BYTES)
+#define PACK_MAX_BLOCK_BYTES (2 * SHADERD_MAX_MODULE_BYTES)
 
 /* XXH3-64. */
 uint64_t pack_checksum(const void *data, size_t size_bytes, uint64_t seed);

@@ -2,6 +2,12 @@
 cmake_minimum_required(VERSION 3.16)
 project(engine C)
 add_compile_options(-ffast-math -Wall -Wextra -Werror)
+
+file(COPY /usr/include/zstd.h /usr/include/zstd_errors.h DESTINATION zstd)
+add_library(recorded-zstd STATIC recorded_zstd.c)
+target_include_directories(recorded-zstd PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/zstd")
+set(SHADERD_ZSTD recorded-zstd CACHE STRING "")
+
 add_subdirectory(../.. shaderd)
 
 add_executable(digests digests.c)
@@ -11,3 +17,7 @@ if(shaderd_is_x86)
 endif()
 target_link_options(digests PRIVATE -static -Wl,--wrap=malloc)
 target_link_libraries(digests PRIVATE shaderd::compiler)
+
+add_executable(read_pack read_pack.c)
+target_link_options(read_pack PRIVATE -static)
+target_link_libraries(read_pack PRIVATE shaderd::pack)

@@ -1,10 +1,12 @@
-"""libshaderd-compiler gives the same bytes on every platform, and on an unkind thread."""
+"""libshaderd-compiler and libshaderd-pack give the same bytes on every platform, and the compiler
+does so on an unkind thread."""
 import random
 import re
 import shutil
 
 import pytest
 
+from tests.portable.stored_pack import assert_reads_the_stored_pack
 from tests.proof import growth
 from tests.proof.cases import assemble_cases
 from tests.property import test_folding
@@ -87,6 +89,7 @@ def test_another_platform_built_by_cmake(platform, expected, modules, tmp_path):
             "WINEDLLOVERRIDES": "mscoree,mshtml="}
     try:
         assert_same_as_a_guest(expected, modules, runner, *tmp_path.glob("digests*"), env=wine)
+        assert_reads_the_stored_pack(tmp_path, runner, *tmp_path.glob("read_pack*"), env=wine)
     finally:
         if system == "Windows":  # The server that this prefix started.
             run(find_tool("wineserver"), "--kill", env=wine, status=None)
@@ -98,12 +101,18 @@ def test_another_platform_built_by_cmake(platform, expected, modules, tmp_path):
 
 
 def test_musl_built_from_the_list_of_files(expected, modules, tmp_path):
-    for header in ("xxhash.h", "spirv"):
+    for header in ("xxhash.h", "spirv", "zstd.h", "zstd_errors.h"):
         (tmp_path / header).symlink_to(f"/usr/include/{header}")
     run(find_tool("musl-gcc"), "-O1", "-static", "-I.", "-Iinclude", f"-I{tmp_path}",
         "@compiler/sources.txt", "tests/portable/digests.c", "-Wl,--wrap=malloc",
         "-o", tmp_path / "digests", cwd=ROOT, timeout=900)
     assert_same_as_a_guest(expected, modules, tmp_path / "digests")
+
+    run("musl-gcc", "-O1", "-static", "-I.", "-Iinclude", f"-I{tmp_path}",
+        *ROOT.glob("cache/pack/code/*.c"), *ROOT.glob("cache/pack/reader/*.c"),
+        "tests/portable/read_pack.c", "tests/portable/recorded_zstd.c",
+        "-o", tmp_path / "read_pack", cwd=ROOT)
+    assert_reads_the_stored_pack(tmp_path, tmp_path / "read_pack")
 
 
 def test_the_list_of_files_is_current(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.portable.stored_pack import STORED_PACK, assert_named_by_their_digests
 from tests.support import ROOT, find_tool, program, run
 
 REQUESTS = [[], ["-O", "--emit", "spirv", "--spec", "0=64"],
@@ -57,6 +58,19 @@ def test_the_reflection_structs(release, tmp_path):
 
 def test_the_pack(release, daemon):
     assert_pack_holds_the_requests(release / "collatz.pack", release, daemon)
+
+
+def test_every_step_of_the_second_pack_format_means_what_it_did(tmp_path):
+    run(program("shaderctl"), "unpack", "--out-dir", tmp_path, STORED_PACK)
+    assert_named_by_their_digests({path.name: path.read_bytes() for path in tmp_path.iterdir()})
+
+
+def test_the_pack_reader_knows_no_grammar():
+    """So no regeneration of the grammar's tables can change what a stored pack means."""
+    sources = [*ROOT.glob("cache/pack/code/*"), *ROOT.glob("cache/pack/reader/*")]
+    headers = run(find_tool("cc"), "-M", f"-I{ROOT}", f"-I{ROOT}/include", *sources).stdout
+    assert "cache/pack/code/symbols.h" in headers
+    assert "formats/" not in headers and "spirv.h" not in headers
 
 
 def test_the_cache_folder(release, daemon, start_daemon, tmp_path):

@@ -14,6 +14,9 @@
 /* No step looks further along a list, which keeps the time linear. */
 enum { MAX_RANK = 255, MAX_ALONG_SKIP = 32 };
 
+/* As many as SPIR-V allows ids. It bounds the memory that a small pack can ask for. */
+enum { MAX_SYMBOLS = 1 << 22 };
+
 enum {
     BUCKETS = 256,
     LIST_GLOBALS = 0,
@@ -46,7 +49,7 @@ struct queue {
 struct symbols {
     struct symbol *items; /* Item 0 stands for none. */
     uint32_t count, capacity;
-    bool out_of_memory;
+    bool out_of_memory, too_many;
 
     uint32_t lists[LIST_COUNT];
     uint32_t unused; /* The top of the stack. */
@@ -67,7 +70,9 @@ struct instruction_facts {
 
 static inline bool symbols_init(struct symbols *symbols, size_t word_count)
 {
-    *symbols = (struct symbols){.count = 1, .capacity = (uint32_t)(word_count / 4) + 16};
+    *symbols = (struct symbols){.count = 1, .capacity = 16};
+    while (symbols->capacity < word_count / 4 && symbols->capacity < MAX_SYMBOLS)
+        symbols->capacity *= 2;
     symbols->items = malloc(symbols->capacity * sizeof *symbols->items);
     symbols->mentions = malloc(word_count * sizeof *symbols->mentions);
     if (symbols->items)
@@ -96,6 +101,9 @@ static inline uint32_t symbol_bucket(const struct symbol *symbol)
 static inline uint32_t symbols_add(struct symbols *symbols)
 {
     if (symbols->count == symbols->capacity) {
+        symbols->too_many = symbols->count == MAX_SYMBOLS;
+        if (symbols->too_many)
+            return 0;
         void *items =
             realloc(symbols->items, (size_t)symbols->capacity * 2 * sizeof *symbols->items);
         symbols->out_of_memory = !items;

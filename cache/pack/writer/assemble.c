@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "cache/pack/reader/archive.h"
+#include "cache/pack/writer/encode.h"
 #include "cache/pack/writer/writer.h"
 
 /* Decompressing a block of this size takes about a millisecond. */
@@ -76,14 +77,6 @@ static void put_frame(struct assembly *assembly, const struct buffer *bytes, str
                               : 0;
     out->failed |= bytes->failed || ZSTD_isError(size_bytes);
     out->size_bytes += out->failed ? 0 : size_bytes;
-}
-
-static size_t streams_bytes(const struct buffer streams[STREAM_COUNT])
-{
-    size_t size_bytes = 0;
-    for (int stream = 0; stream < STREAM_COUNT; stream++)
-        size_bytes += streams[stream].size_bytes;
-    return size_bytes;
 }
 
 static void end_block(struct assembly *assembly)

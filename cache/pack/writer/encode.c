@@ -7,7 +7,7 @@
 #include "formats/grammar/grammar.h"
 
 enum {
-    MAX_TRACKED_ID = 1 << 22,
+
     MAX_UNUSED_DEPTH = 4,
     MAX_FRESH_SKIP = 2,
     MAX_FRESH_WALK = 256,
@@ -396,34 +396,43 @@ static bool is_run_of_instructions(const void *bytes, size_t size_bytes)
     return at == word_count;
 }
 
-static bool encode_words(struct encoder *encoder, struct form_table *forms, uint32_t word_count)
+/* Only made-up instructions are so many or so varied that they are unfit to be coded. */
+enum outcome { CODED, OUT_OF_MEMORY, UNFIT };
+
+static enum outcome encode_words(struct encoder *encoder, struct form_table *forms,
+                                 uint32_t word_count)
 {
     const uint32_t *words = encoder->words;
     struct buffer *literals = &encoder->streams[STREAM_LITERALS];
     put_number(literals, words[HEADER_VERSION]);
     put_number(literals, words[HEADER_GENERATOR]);
     put_number(literals, words[HEADER_SCHEMA]);
-    for (uint32_t at = HEADER_WORDS; at < word_count && !encoder->symbols.out_of_memory;
-         at += words[at] >> 16)
+    for (uint32_t at = HEADER_WORDS; at < word_count; at += words[at] >> 16) {
         encode_instruction(encoder, forms, at, words[at] >> 16);
-    return !encoder->symbols.out_of_memory &&
-           encode_ids(&encoder->symbols, words, &encoder->streams[STREAM_IDS]);
+        if (encoder->symbols.out_of_memory)
+            return OUT_OF_MEMORY;
+        if (encoder->symbols.too_many || forms->count > PACK_MAX_COUNT)
+            return UNFIT;
+    }
+    if (!encode_ids(&encoder->symbols, words, &encoder->streams[STREAM_IDS]))
+        return OUT_OF_MEMORY;
+    return streams_bytes(encoder->streams) > SHADERD_MAX_MODULE_BYTES ? UNFIT : CODED;
 }
 
-static bool encode_instructions(struct form_table *forms, const void *bytes, size_t size_bytes,
-                                struct buffer streams[STREAM_COUNT])
+static enum outcome encode_instructions(struct form_table *forms, const void *bytes,
+                                        size_t size_bytes, struct buffer streams[STREAM_COUNT])
 {
     uint32_t bound = word_at(bytes, HEADER_BOUND);
-    struct encoder encoder = {.id_limit = bound < MAX_TRACKED_ID ? bound + 1 : MAX_TRACKED_ID,
+    struct encoder encoder = {.id_limit = bound < MAX_SYMBOLS ? bound + 1 : MAX_SYMBOLS,
                               .words = malloc(size_bytes),
                               .streams = streams};
     encoder.symbol_of_id = calloc(encoder.id_limit, sizeof *encoder.symbol_of_id);
     encoder.set_of_id = calloc(encoder.id_limit, sizeof *encoder.set_of_id);
-    bool done = symbols_init(&encoder.symbols, size_bytes / 4) && encoder.symbol_of_id &&
-                encoder.set_of_id && encoder.words;
-    if (done) {
+    enum outcome outcome = OUT_OF_MEMORY;
+    if (symbols_init(&encoder.symbols, size_bytes / 4) && encoder.symbol_of_id &&
+        encoder.set_of_id && encoder.words) {
         memcpy(encoder.words, bytes, size_bytes);
-        done = encode_words(&encoder, forms, (uint32_t)(size_bytes / 4));
+        outcome = encode_words(&encoder, forms, (uint32_t)(size_bytes / 4));
     }
     symbols_finish(&encoder.symbols);
     buffer_finish(&encoder.head);
@@ -431,16 +440,17 @@ static bool encode_instructions(struct form_table *forms, const void *bytes, siz
     free(encoder.words);
     free(encoder.symbol_of_id);
     free(encoder.set_of_id);
-    return done;
+    return outcome;
 }
 
 bool encode_module(struct form_table *forms, const void *bytes, size_t size_bytes,
                    struct buffer streams[STREAM_COUNT])
 {
-    bool is_coded = forms->count <= PACK_MAX_COUNT && is_run_of_instructions(bytes, size_bytes);
-    bool done = !is_coded || encode_instructions(forms, bytes, size_bytes, streams);
-    /* Only made-up instructions are so varied that they fill the table of forms. */
-    if (!is_coded || forms->count > PACK_MAX_COUNT) {
+    enum outcome outcome = is_run_of_instructions(bytes, size_bytes)
+                               ? encode_instructions(forms, bytes, size_bytes, streams)
+                               : UNFIT;
+    bool done = outcome != OUT_OF_MEMORY;
+    if (outcome == UNFIT) {
         for (int stream = 0; stream < STREAM_COUNT; stream++)
             buffer_finish(&streams[stream]);
         put_byte(&streams[STREAM_IDS], LAYOUT_VERBATIM);

@@ -9,4 +9,12 @@
 bool encode_module(struct form_table *forms, const void *bytes, size_t size_bytes,
                    struct buffer streams[STREAM_COUNT]);
 
+static inline size_t streams_bytes(const struct buffer streams[STREAM_COUNT])
+{
+    size_t size_bytes = 0;
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        size_bytes += streams[stream].size_bytes;
+    return size_bytes;
+}
+
 #endif
