@@ -57,9 +57,8 @@ static bool is_polite(const struct scheduler *scheduler)
 
 void scheduler_note_urgent(struct scheduler *scheduler)
 {
-    uint64_t until_ns = monotonic_ns() + POLITE_NS;
-    atomic_store_explicit(&scheduler->polite_until_ns, until_ns, memory_order_relaxed);
-    cache_store_give_way(scheduler->server->store, until_ns);
+    atomic_store_explicit(&scheduler->polite_until_ns, monotonic_ns() + POLITE_NS,
+                          memory_order_relaxed);
 }
 
 static unsigned running_count(const struct scheduler *scheduler)
@@ -146,8 +145,10 @@ static void run_turns(struct scheduler *scheduler, struct worker *worker, struct
             pthread_cond_signal(&scheduler->work_ready);
         if (report)
             uv_async_send(&scheduler->finished_signal);
-        if (turn.gives_way)
+        if (turn.gives_way) {
+            cache_store_give_way(scheduler->server->store, scheduler->polite_until_ns);
             sched_yield();
+        }
         if (turn.flight)
             worker_run(worker, turn.flight);
         pthread_mutex_lock(&scheduler->lock);

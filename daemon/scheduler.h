@@ -49,7 +49,8 @@ void scheduler_finish(struct scheduler *scheduler);
 
 void lane_init(struct lane *lane, enum priority priority);
 
-/* Has prefetches and the store give way for a while, since more such requests are likely. */
+/* Has prefetches, and the writing of their results, give way for a while: more are likely to come.
+ */
 void scheduler_note_urgent(struct scheduler *scheduler);
 
 /* Wakes no worker: call scheduler_dispatch() once a batch of requests is in. */
