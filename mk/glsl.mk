@@ -12,12 +12,12 @@ FIND_SHADERC = CC='$(CC) $(CPPFLAGS) $(LDFLAGS)' PREFIX='$(SHADERC_PREFIX)' sh m
 SHADERC_LIBS := $(if $(filter no,$(SHADERC)),,$(shell $(FIND_SHADERC) libraries))
 
 ifeq ($(SHADERC_LIBS),)
-$(if $(SHADERC_PREFIX),$(error SHADERC=$(SHADERC) has no shaderc, or libseccomp is missing))
+GLSL_LACKS = $(if $(SHADERC),libseccomp and a shaderc below $(SHADERC),$(GLSL_PACKAGES))
 .PHONY: no-helper
 all: no-helper
 no-helper:
 	@rm -f $(HELPER)
-	@$(if $(SHADERC),:,echo 'Building without GLSL, which needs: $(GLSL_PACKAGES)')
+	@$(if $(filter no,$(SHADERC)),:,echo 'Building without GLSL, which needs $(GLSL_LACKS)')
 else
 all: $(HELPER)
 
