@@ -33,9 +33,12 @@ static bool reaches(const struct ir_module *module, ir_node_ref home, ir_node_re
 
 static bool is_repeatable(const struct ir_module *module, ir_ref value)
 {
-    if (ir_op(module, value) == OpLoad)
-        return ir_pointer_storage(module, ir_type_of(module, ir_operand(module, value, 0))) ==
-               SpvStorageClassUniformConstant;
+    enum { TILE_ATTACHMENT_QCOM = 4491 }; /* Older SPIRV-Headers lack this storage class. */
+    if (ir_op(module, value) == OpLoad) {
+        ir_ref pointer = ir_operand(module, value, 0);
+        uint32_t storage = ir_pointer_storage(module, ir_type_of(module, pointer));
+        return storage == SpvStorageClassUniformConstant || storage == TILE_ATTACHMENT_QCOM;
+    }
     return ir_has_trait(module, value, OP_PURE) || ir_op(module, value) == OpSampledImage;
 }
 

@@ -112,6 +112,12 @@ static void specialize_global(struct specializer *specializer, ir_ref ref, bool 
             remove_spec_id(module, ref);
         }
         break;
+    case OpSpecConstantDataKHR:
+        if (freezes) {
+            inst->op = OpConstantDataKHR;
+            remove_spec_id(module, ref);
+        }
+        break;
     case OpSpecConstantComposite:
         if (has_only_constants(module, ref))
             inst->op = OpConstantComposite;

@@ -57,7 +57,7 @@ static void list_declared(struct matcher *matcher)
     ir_for_each_inst(module, IR_GLOBALS, ref) {
         unsigned op = ir_op(module, ref);
         uint32_t id;
-        if (op >= OpSpecConstantTrue && op <= OpSpecConstant &&
+        if (((op >= OpSpecConstantTrue && op <= OpSpecConstant) || op == OpSpecConstantDataKHR) &&
             ir_decoration_value(module, ref, SpvDecorationSpecId, &id))
             *vector_push(module->job, &matcher->declared) = (struct declared){id, ref};
     }
@@ -113,6 +113,10 @@ _Noreturn static void fail_on_name(const struct matcher *matcher, const char *wa
 static uint64_t bits_of(const struct ir_module *module, struct declared declared,
                         const struct spec_value *value)
 {
+    if (ir_op(module, declared.constant) == OpSpecConstantDataKHR)
+        job_fail(module->job, SHADERD_INVALID_OPTIONS,
+                 "specialization constant %u is an array of data, which only a driver can set",
+                 declared.id);
     return value->text ? spec_text_parse(module, declared.constant, declared.id, value->text)
                        : value->bits;
 }

@@ -1,8 +1,9 @@
 """Specialization values as users give them to shaderctl."""
 import pytest
 
+from tests.proof.assembly import compute_shader
 from tests.proof.spirv import BOOL, F32, I32, U32, Float, Int, Module, decode, string_words
-from tests.support import glslang, validate
+from tests.support import disassemble, find_tool, glslang, validate
 
 TYPES = {"flag": BOOL, "i8": Int(8, True), "u16": Int(16), "i32": I32, "u32": U32,
          "i64": Int(64, True), "u64": Int(64), "f16": Float(16), "f32": F32, "f64": Float(64)}
@@ -88,3 +89,15 @@ def test_a_negative_value_may_be_an_index(shared_daemon, tmp_path):
         void main() { if (slot >= 0) values[slot] = 1.0; }""", tmp_path / "slot.spv")
     module.write_bytes(shared_daemon.compile(module, "--emit", "spirv", "--spec", "slot=-1"))
     validate(module)
+
+
+def test_an_array_of_data_is_frozen_but_takes_no_value(shared_daemon, tmp_path):
+    find_tool("spirv-as", current=True)
+    module = compute_shader(
+        "OpReturn", tmp_path / "data.spv", annotations="OpDecorate %data SpecId 7",
+        capabilities='OpCapability ConstantDataKHR | OpExtension "SPV_KHR_constant_data"',
+        declarations="%pair = OpTypeArray %uint %u2 | %data = OpSpecConstantDataKHR %pair 1 2")
+    assert "array of data" in shared_daemon.ctl("compile", "--spec", "7=1", module, status=1).stderr
+    module.write_bytes(shared_daemon.compile(module, "--emit", "spirv", "--freeze-specs"))
+    validate(module)
+    assert "Spec" not in disassemble(module)
