@@ -143,7 +143,7 @@ static bool take_reply_type(struct link *link)
     const redisReader *reader = link->context->reader;
     if (!link->reply_type)
         link->reply_type = reader->buf[reader->pos];
-    return memchr("$+-:", link->reply_type, 4);
+    return link->reply_type && strchr("$+-:", link->reply_type);
 }
 
 /* Of a reply that is not whole, hiredis has taken only the byte that gives its type. */

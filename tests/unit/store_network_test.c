@@ -18,17 +18,17 @@
 static _Atomic long file_system = EXT4_SUPER_MAGIC;
 static const char *_Atomic host = "first";
 
-int statfs(const char *path, struct statfs *out)
+int statfs(const char *file, struct statfs *buf)
 {
-    (void)path;
-    *out = (struct statfs){.f_type = file_system};
+    (void)file;
+    *buf = (struct statfs){.f_type = file_system};
     return 0;
 }
 
-int uname(struct utsname *out)
+int uname(struct utsname *name)
 {
-    *out = (struct utsname){0};
-    strcpy(out->nodename, host);
+    *name = (struct utsname){0};
+    strcpy(name->nodename, host);
     return 0;
 }
 

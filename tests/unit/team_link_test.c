@@ -16,22 +16,22 @@
 
 static atomic_bool is_looking_up;
 
-int getaddrinfo(const char *host, const char *port, const struct addrinfo *hints,
-                struct addrinfo **out)
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+                struct addrinfo **pai)
 {
-    while (strcmp(host, "never.invalid") == 0) {
+    while (strcmp(name, "never.invalid") == 0) {
         is_looking_up = true;
         pause();
     }
     __typeof__(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
-    return real(host, port, hints, out);
+    return real(name, service, req, pai);
 }
 
 /* As hiredis 1.x does it, whichever is installed. */
-redisContext *redisConnectNonBlock(const char *host, int port)
+redisContext *redisConnectNonBlock(const char *ip, int port)
 {
     __typeof__(redisConnectNonBlock) *real = dlsym(RTLD_NEXT, "redisConnectNonBlock");
-    redisContext *context = real(host, port);
+    redisContext *context = real(ip, port);
     setsockopt(context->fd, IPPROTO_TCP, TCP_NODELAY, &(int){0}, sizeof(int));
     return context;
 }
