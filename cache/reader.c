@@ -7,15 +7,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cache/guesses.h"
 #include "cache/query.h"
 #include "cache/search.h"
 
 _Static_assert(sizeof(struct manifest) <= CACHE_GRANT_MAX_MANIFEST_BYTES, "a manifest fits");
 _Static_assert(FILE_SEGMENTS + 2 <= CACHE_GRANT_MAX_DESCRIPTORS, "its descriptors fit");
 
-#define GUESS_BITS 14
+#define PREFETCH_BYTES 512
 
 struct cache_reader {
+    void *allocation;
     struct mapping_pool *pool;
     mapping_holder index;
     _Atomic uint64_t cursor;
@@ -23,18 +25,20 @@ struct cache_reader {
     _Atomic unsigned counter;     /* Which of the usage map's counters takes the hits. */
     mapping_holder segments[ALL_SEGMENTS];
     _Atomic uint64_t verified[VERIFIED_SLOTS];
-
-    /* By a source's address and size, the tag of what last hit from there. A wrong guess only costs
-     * time, since a hit compares the source. */
-    atomic_bool has_guesses;
-    _Atomic uint64_t guesses[1 << GUESS_BITS];
+    struct guesses guesses;
 };
 
 struct cache_reader *cache_reader_create(void)
 {
-    struct cache_reader *reader = calloc(1, sizeof *reader);
-    if (reader && !(reader->pool = mapping_pool_create())) {
-        free(reader);
+    /* Aligned by hand, since only calloc() gives zeros without touching the pages. */
+    const size_t alignment = alignof(struct cache_reader);
+    char *allocation = calloc(1, sizeof(struct cache_reader) + alignment);
+    if (!allocation)
+        return NULL;
+    struct cache_reader *reader = (void *)(allocation + -(uintptr_t)allocation % alignment);
+    reader->allocation = allocation;
+    if (!(reader->pool = mapping_pool_create())) {
+        free(allocation);
         return NULL;
     }
     return reader;
@@ -54,7 +58,7 @@ void cache_reader_free(struct cache_reader *reader)
         return;
     unmap_everything(reader);
     mapping_pool_release(reader->pool);
-    free(reader);
+    free(reader->allocation);
 }
 
 uint64_t cache_reader_cursor(const struct cache_reader *reader)
@@ -144,7 +148,7 @@ static enum cache_lookup explain_miss(const struct search *search, const struct 
 
 static enum cache_lookup lookup_in(struct cache_reader *reader, const struct index *index,
                                    struct usage *usage, const struct cache_query *query,
-                                   struct cache_view *view)
+                                   struct cache_view *view, struct search *search)
 {
     /* With the daemon gone nobody watches the files, and its successor may have cleared them. */
     if (!(index->owner.word & FUTEX_TID_MASK))
@@ -156,10 +160,10 @@ static enum cache_lookup lookup_in(struct cache_reader *reader, const struct ind
         uint32_t retirements = index->retirements;
         if (reader->retirements != retirements)
             unmap_retired(reader, index);
-        struct search search = {index, reader->segments, .verified = reader->verified};
-        if (!search_run(&search, query, view))
-            return explain_miss(&search, query);
-        search_mark_hit(&search, usage);
+        *search = (struct search){index, reader->segments, .verified = reader->verified};
+        if (!search_run(search, query, view))
+            return explain_miss(search, query);
+        search_mark_hit(search, usage);
         if (index->retirements == retirements)
             break;
         cache_view_release(view);
@@ -168,41 +172,50 @@ static enum cache_lookup lookup_in(struct cache_reader *reader, const struct ind
     return CACHE_HIT;
 }
 
-enum cache_lookup cache_reader_lookup(struct cache_reader *reader, const struct cache_query *query,
-                                      struct cache_view *view)
+static enum cache_lookup look_up(struct cache_reader *reader, const struct cache_query *query,
+                                 struct cache_view *view, struct search *search)
 {
     struct cache_mapping *mapping = mapping_acquire(&reader->index);
     if (!mapping)
         return CACHE_DETACHED;
-    enum cache_lookup outcome = lookup_in(reader, (const struct index *)mapping->region.base,
-                                          (struct usage *)mapping->companion.base, query, view);
+    enum cache_lookup outcome =
+        lookup_in(reader, (const struct index *)mapping->region.base,
+                  (struct usage *)mapping->companion.base, query, view, search);
     mapping_release(mapping);
     return outcome;
 }
 
-static _Atomic uint64_t *guess_slot(struct cache_reader *reader, const struct cache_query *query)
+enum cache_lookup cache_reader_lookup(struct cache_reader *reader, const struct cache_query *query,
+                                      struct cache_view *view)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t place = ((uintptr_t)query->source + query->source_bytes) * odd;
-    return &reader->guesses[(place ^ place >> 32) * odd >> (64 - GUESS_BITS)];
+    struct search search;
+    return look_up(reader, query, view, &search);
+}
+
+static void prefetch(struct cache_reader *reader, cache_location location, size_t size_bytes)
+{
+    mapping_prefetch(&reader->segments[location_segment(location)], location_offset(location),
+                     size_bytes);
 }
 
 enum cache_lookup cache_reader_lookup_unhashed(struct cache_reader *reader, uint64_t seed,
                                                struct cache_query *query, struct cache_view *view)
 {
-    _Atomic uint64_t *slot = guess_slot(reader, query);
-    uint64_t guess = reader->has_guesses ? atomic_load_explicit(slot, memory_order_relaxed) : 0;
+    struct search search;
+    uint64_t name = guess_name(query->source, query->source_bytes);
+    const struct guess *guess = guesses_find(&reader->guesses, name);
     if (guess) {
-        cache_query_set_keys(query, seed, (struct hash128){.low = guess});
-        if (cache_reader_lookup(reader, query, view) == CACHE_HIT)
+        prefetch(reader, guess->source, PREFETCH_BYTES);
+        prefetch(reader, guess->result, 2 * (size_t)RECORD_UNIT_BYTES);
+        for (size_t line = 0; line < PREFETCH_BYTES && line < query->source_bytes; line += 64)
+            __builtin_prefetch((const char *)query->source + line);
+        cache_query_set_keys(query, seed, (struct hash128){.low = guess->source_tag});
+        if (look_up(reader, query, view, &search) == CACHE_HIT)
             return CACHE_HIT;
     }
     cache_query_set_keys(query, seed, hash_bytes(query->source, query->source_bytes));
-    enum cache_lookup outcome = cache_reader_lookup(reader, query, view);
-    if (outcome == CACHE_HIT) {
-        atomic_store_explicit(slot, query->source_key.low, memory_order_relaxed);
-        if (!reader->has_guesses)
-            reader->has_guesses = true;
-    }
+    enum cache_lookup outcome = look_up(reader, query, view, &search);
+    if (outcome == CACHE_HIT)
+        guesses_add(&reader->guesses, name, query->source_key.low, search.source, search.result);
     return outcome;
 }

@@ -19,7 +19,11 @@ bool search_open_record(struct search *search, uint64_t tag, cache_location loca
 {
     unsigned number = location_segment(location);
     const struct index_segment *segment = &search->index->segments[number];
-    struct cache_mapping *mapping = mapping_acquire(&search->segments[number]);
+    struct cache_mapping *mapping = search->spare;
+    if (mapping && mapping == search->segments[number])
+        search->spare = NULL;
+    else
+        mapping = mapping_acquire(&search->segments[number]);
 
     /* The size is this mapping's only if the salt is the same before and after. Reading past the
      * end of a file would raise SIGBUS. */
@@ -73,7 +77,10 @@ static bool find_source(struct search *search, struct probe *probe, const struct
         } else if (!record_is_intact(&record.header, record.bytes)) {
             note_damage(search, probe->tag, location);
         }
-        mapping_release(record.mapping);
+        if (search->source)
+            search->spare = record.mapping;
+        else
+            mapping_release(record.mapping);
     }
     return search->source;
 }
@@ -152,5 +159,9 @@ bool search_run(struct search *search, const struct cache_query *query, struct c
     cache_location likely = prefetch_first(search, result, 2 * (uint64_t)RECORD_UNIT_BYTES);
     if (search->verified)
         __builtin_prefetch(verified_slot(search, likely));
-    return find_source(search, &source, query) && find_result(search, &result, query, view);
+    bool hit = find_source(search, &source, query) && find_result(search, &result, query, view);
+    if (search->spare)
+        mapping_release(search->spare);
+    search->spare = NULL;
+    return hit;
 }

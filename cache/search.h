@@ -15,6 +15,7 @@ struct search {
     /* VERIFIED_SLOTS words that remember which results passed their checksum a moment ago, or NULL
      * to check every time. */
     _Atomic uint64_t *verified;
+    struct cache_mapping *spare; /* The source's reference, which its result can often take. */
 
     /* Outcomes, which start as zero. */
     cache_location source; /* The stored source that equals the query's. */
