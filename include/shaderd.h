@@ -195,7 +195,7 @@ SHADERD_API shaderd_status shaderd_cache_clear(shaderd_client *client);
  * let go of its socket and cache. Never starts one: with none it returns SHADERD_UNAVAILABLE. */
 SHADERD_API shaderd_status shaderd_daemon_stop(shaderd_client *client);
 
-/* ---- Packs: a cache's sources and options in one file ---- */
+/* ---- Packs, to warm or move a cache. shaderd_pack.h reads their modules. ---- */
 
 typedef struct shaderd_pack_summary {
     uint64_t entries; /* Written to the pack, or read from it. */
@@ -203,9 +203,12 @@ typedef struct shaderd_pack_summary {
     uint64_t failed;  /* Of those read: refused by the compiler. */
 } shaderd_pack_summary;
 
-/* Your process opens the file, so the daemon needs no access to it. Exporting replaces `path` only
- * once the pack is whole; importing returns once all of it is compiled. `timeout_ms` is for the
- * whole of an export and for each entry of an import; 0 is the client's. `summary` may be NULL. */
+/* An export holds the requests of every program that used the cache, with any source text in them,
+ * so do not ship one. It replaces `path` only once the pack is whole. An import compiles a pack's
+ * requests, and to IR each module that has none, and returns when it has done so.
+ *
+ * Your process opens the file, so the daemon needs no access to it. `timeout_ms` is for the whole
+ * of an export and for each entry of an import; 0 is the client's. `summary` may be NULL. */
 SHADERD_API shaderd_status shaderd_pack_export(shaderd_client *client, const char *path,
                                                uint32_t timeout_ms, shaderd_pack_summary *summary);
 SHADERD_API shaderd_status shaderd_pack_import(shaderd_client *client, const char *path,

@@ -30,9 +30,6 @@ int command_export(int argc, char **argv, shaderd_config *config);
 int command_import(int argc, char **argv, shaderd_config *config);
 int command_run(int argc, char **argv, shaderd_config *config);
 
-/* Prints a pack's names, and returns the exit status. */
-int list_pack(const char *path, bool json);
-
 /* ---- command.c ---- */
 
 /* Parses a command's options, and returns its one argument. */

@@ -62,6 +62,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         state->child_inputs[2] = arguments->config;
         break;
     case OPTION_VARIANTS:
+        if (plan->variants_path)
+            usage_error("--variants is given more than once; put all the variants in one file");
         plan->variants_path = nonempty(argument, "--variants");
         break;
     case 'o':

@@ -97,7 +97,7 @@ static void print_rows_as_json(const struct listing *listing)
     json_decref(array);
 }
 
-int list_pack(const char *path, bool json)
+static int list_pack(const char *path, bool json)
 {
     struct listing listing = {0};
     bool whole = visit_pack(path, add_row, &listing);
@@ -126,6 +126,7 @@ int command_list(int argc, char **argv, shaderd_config *config)
 enum { OPTION_OUT_DIR = 0x200 };
 
 struct unpacking {
+    shaderd_config *config; /* For --timeout. */
     const char *out_dir;
     bool quiet;
     size_t written, failed;
@@ -160,7 +161,9 @@ static void extract(const struct pack_entry *entry, void *context)
 static error_t parse_unpack_option(int key, char *argument, struct argp_state *state)
 {
     struct unpacking *unpacking = state->input;
-    if (key == OPTION_OUT_DIR)
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = unpacking->config;
+    else if (key == OPTION_OUT_DIR)
         unpacking->out_dir = nonempty(argument, "--out-dir");
     else if (key == 'q')
         unpacking->quiet = true;
@@ -171,7 +174,6 @@ static error_t parse_unpack_option(int key, char *argument, struct argp_state *s
 
 int command_unpack(int argc, char **argv, shaderd_config *config)
 {
-    (void)config;
     static const struct argp_option options[] = {
         {"out-dir", OPTION_OUT_DIR, "DIR", 0, "Write each module below DIR, under its name", 0},
         {"quiet", 'q', NULL, 0, "Report nothing but failures", 0},
@@ -180,8 +182,9 @@ int command_unpack(int argc, char **argv, shaderd_config *config)
     const struct argp parser = {.options = options,
                                 .parser = parse_unpack_option,
                                 .args_doc = "PACK",
-                                .doc = "Write a pack's modules to files."};
-    struct unpacking unpacking = {0};
+                                .doc = "Write a pack's modules to files.",
+                                .children = connection_options};
+    struct unpacking unpacking = {.config = config};
     const char *path = parse_one_argument(&parser, argc, argv, &unpacking);
     if (!unpacking.out_dir)
         usage_error("give --out-dir DIR, the folder for the pack's modules");

@@ -36,7 +36,8 @@ static bool is_refusal(shaderd_status status)
 {
     return status == SHADERD_INVALID_MODULE || status == SHADERD_INVALID_OPTIONS ||
            status == SHADERD_LIMIT_EXCEEDED || status == SHADERD_CRASHED ||
-           status == SHADERD_INTERNAL;
+           status == SHADERD_INTERNAL || status == SHADERD_INVALID_SOURCE ||
+           status == SHADERD_UNSUPPORTED;
 }
 
 static void note_failure(struct import *import, shaderd_status status, const char *message)

@@ -54,6 +54,7 @@ def test_each_emit_is_written_for_each_variant(ctl, shared_daemon, tmp_path):
     ("compile --emit text --emit dot in/rays.spv", "--emit is given more than once"),
     ("compile --emit ir --emit dot -o x in/rays.spv", "--emit is given more than once"),
     ("import --emit ir --emit dot x", "--emit is given more than once"),
+    ("compile --variants a --variants b in", "--variants is given more than once"),
     ("compile --header 2d in/rays.spv", "name in C"),
     ("compile --header a in", "--out-dir for several"),
     ("compile --depfile d in/rays.spv", "--depfile needs files"),

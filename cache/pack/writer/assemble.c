@@ -8,7 +8,10 @@
 
 /* Decompressing a block of this size takes about a millisecond. */
 #define BLOCK_BYTES (1u << 20)
-#define COMPRESSION_LEVEL 19
+
+/* A pack of names is built once and shipped. One of requests is made while a user or the daemon
+ * waits, at a level that is over ten times as quick and gives a few per cent more. */
+enum { THOROUGH_LEVEL = 18, QUICK_LEVEL = 9 };
 
 /* The index has each of these for every module before the next, since like numbers pack best. */
 enum column {
@@ -27,6 +30,7 @@ struct assembly {
     struct label **labels;
     size_t module_count, label_count, name_count;
     ZSTD_CCtx *compressor;
+    int level;
 
     struct buffer streams[STREAM_COUNT]; /* Of the block that is being filled. */
     uint32_t modules_in_block, block_count;
@@ -54,6 +58,8 @@ static void gather_labels(struct assembly *assembly)
             module->first_label = i;
             module->first_name = label->is_request ? "" : label->bytes;
         }
+        if (!label->is_request)
+            assembly->level = THOROUGH_LEVEL;
         ++*(label->is_request ? &module->request_count : &module->name_count);
     }
 }
@@ -73,7 +79,7 @@ static void put_frame(struct assembly *assembly, const struct buffer *bytes, str
     size_t room = ZSTD_compressBound(bytes->size_bytes);
     uint8_t *frame = buffer_reserve(out, room);
     size_t size_bytes = frame ? ZSTD_compressCCtx(assembly->compressor, frame, room, bytes->bytes,
-                                                  bytes->size_bytes, COMPRESSION_LEVEL)
+                                                  bytes->size_bytes, assembly->level)
                               : 0;
     out->failed |= bytes->failed || ZSTD_isError(size_bytes);
     out->size_bytes += out->failed ? 0 : size_bytes;
@@ -217,7 +223,8 @@ bool pack_writer_finish(struct pack_writer *writer, const void **bytes, size_t *
                                 .module_count = writer->modules.size_bytes / sizeof(void *),
                                 .labels = (struct label **)writer->labels.bytes,
                                 .label_count = writer->labels.size_bytes / sizeof(void *),
-                                .compressor = ZSTD_createCCtx()};
+                                .compressor = ZSTD_createCCtx(),
+                                .level = QUICK_LEVEL};
     if (!writer->error)
         writer->error =
             assembly.compressor ? assemble(&assembly) : pack_fault_message(PACK_NO_MEMORY);
