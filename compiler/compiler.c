@@ -15,6 +15,7 @@
 #include "compiler/opt/capabilities.h"
 #include "compiler/opt/duplicates.h"
 #include "compiler/opt/entry.h"
+#include "compiler/opt/narrow_loads.h"
 #include "compiler/opt/optimize.h"
 #include "compiler/opt/selected_pointers.h"
 #include "compiler/opt/strip.h"
@@ -146,6 +147,10 @@ static void remove_dead_branches(struct ir_module *module)
 /* Each step may leave the next more to remove. */
 static void trim(struct ir_module *module, uint32_t flags)
 {
+    if (flags & SHADERD_NARROW_LOADS) {
+        opt_narrow_loads(module);
+        ir_end_step(module, "narrow loads");
+    }
     if (flags & (SHADERD_STRIP | SHADERD_STRIP_NON_SEMANTIC)) {
         opt_strip(module, flags);
         ir_end_step(module, "strip");
@@ -172,6 +177,10 @@ static void trim(struct ir_module *module, uint32_t flags)
 
 static void lower(struct ir_module *module, uint32_t flags)
 {
+    if (flags & SHADERD_LOWER_RETURNS) {
+        lower_returns(module);
+        ir_end_step(module, "lower returns");
+    }
     if (flags & SHADERD_LOWER_SWITCH) {
         lower_switch(module);
         ir_end_step(module, "lower switch");

@@ -32,12 +32,6 @@ bool is_compound_binding(const struct legalizer *legalizer, ir_ref variable)
             (is_array_type(module, type) && is_array_type(module, ir_operand(module, type, 0))));
 }
 
-static bool is_block(const struct ir_module *module, ir_ref type)
-{
-    return ir_find_decoration(module, type, SpvDecorationBlock) ||
-           ir_find_decoration(module, type, SpvDecorationBufferBlock);
-}
-
 /* DXC sets a binding aside for every resource, even one in an array. */
 static uint32_t count_bindings(const struct ir_module *module, ir_ref type, int *spare_steps)
 {

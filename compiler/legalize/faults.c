@@ -216,7 +216,14 @@ static void check_inst(struct legalizer *legalizer, ir_ref ref)
         add_fault_if(legalizer, legalizer->holdings[inst->type] & HOLDS_RESOURCE, FAULT_CHOICE,
                      ref);
         break;
+    case OpCompositeConstruct:
+    case OpCompositeInsert:
+        if (ir_vector_size(module, inst->type))
+            return;
+        break;
     case OpCompositeExtract:
+        if (ir_vector_size(module, ir_type_of(module, first)))
+            return;
         add_fault_if(legalizer, legalizer->holdings[ir_type_of(module, first)], FAULT_PART, ref);
         break;
     case OpFunctionCall:
@@ -226,13 +233,17 @@ static void check_inst(struct legalizer *legalizer, ir_ref ref)
     case OpImageTexelPointer:
         check_original(legalizer, ref);
         return;
+    case OpCopyObject:
+    case OpImage:
+    case OpSampledImage:
+        break;
     default:
         if (op_traits[inst->op] & OP_TAKES_IMAGE || inst->op == OpImageRead ||
             inst->op == OpImageWrite || inst->op == OpImageSparseRead)
             add_fault_if(legalizer, settle_offset(module, ref), FAULT_OFFSET, ref);
-        break;
+        return;
     }
-    add_fault_if(legalizer, is_mistyped(legalizer, ref), FAULT_TYPE, ref);
+    add_fault_if(legalizer, is_mistyped(module, ref), FAULT_TYPE, ref);
 }
 
 void find_faults(struct legalizer *legalizer)

@@ -18,16 +18,19 @@ static ir_ref only_entry_point(const struct ir_module *module)
 }
 
 /* In a library DXC lists every variable for every entry point, but each may list only one block
- * of push constants, one incoming payload and so on. */
-static void prune_shared_lists(struct ir_module *module)
+ * of push constants, one incoming payload, one output at a location and so on. */
+static void prune_shared_lists(const struct legalizer *legalizer)
 {
+    struct ir_module *module = legalizer->module;
     bool *candidates = job_scratch_zeroed(module->job, module->inst_count);
-    ir_for_each_inst(module, IR_GLOBALS, ref)
-        candidates[ref] = ir_op(module, ref) == OpVariable &&
-                          !variable_matters_unused(module, ref) &&
-                          !ir_find_decoration(module, ref, SpvDecorationLocation) &&
-                          (ir_operand(module, ref, 0) != SpvStorageClassOutput ||
-                           ir_find_decoration(module, ref, SpvDecorationBuiltIn));
+    ir_for_each_inst(module, IR_GLOBALS, ref) {
+        if (ir_op(module, ref) != OpVariable)
+            continue;
+        uint32_t storage = ir_operand(module, ref, 0);
+        bool is_port = storage == SpvStorageClassInput || storage == SpvStorageClassOutput;
+        candidates[ref] =
+            (!is_port || legalizer->accessed[ref]) && !variable_matters_unused(module, ref);
+    }
     opt_find_unused_variables(module, candidates);
 }
 
@@ -63,7 +66,7 @@ void correct_entry_points(const struct legalizer *legalizer)
     if (entry_point)
         list_accessed(legalizer, entry_point);
     else if (!(legalizer->flags & SHADERD_KEEP_INTERFACE))
-        prune_shared_lists(legalizer->module);
+        prune_shared_lists(legalizer);
 }
 
 static void redirect_uses(struct ir_module *module, ir_ref old, ir_ref new)

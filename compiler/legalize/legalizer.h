@@ -4,6 +4,7 @@
 #define COMPILER_LEGALIZE_LEGALIZER_H
 
 #include "compiler/ir/builder.h"
+#include "compiler/ir/decorations.h"
 #include "compiler/ir/types.h"
 
 /* What a type is or holds. */
@@ -76,6 +77,12 @@ static inline bool is_array_type(const struct ir_module *module, ir_ref type)
     return ir_op(module, type) == OpTypeArray || ir_op(module, type) == OpTypeRuntimeArray;
 }
 
+static inline bool is_block(const struct ir_module *module, ir_ref type)
+{
+    return ir_find_decoration(module, type, SpvDecorationBlock) ||
+           ir_find_decoration(module, type, SpvDecorationBufferBlock);
+}
+
 /* faults.c */
 void legalizer_init(struct legalizer *legalizer, struct ir_module *module, uint32_t flags);
 void find_faults(struct legalizer *legalizer);
@@ -84,7 +91,7 @@ void find_faults(struct legalizer *legalizer);
  */
 
 /* retype.c */
-bool is_mistyped(const struct legalizer *legalizer, ir_ref ref);
+bool is_mistyped(const struct ir_module *module, ir_ref ref);
 bool retype(const struct legalizer *legalizer);
 
 /* choices.c */

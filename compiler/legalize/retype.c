@@ -33,9 +33,8 @@ static ir_ref part_type(const struct ir_module *module, ir_ref type, ir_ref ref,
 }
 
 /* The type that its operands give it, or 0 if they do not say. */
-static ir_ref result_type(const struct legalizer *legalizer, ir_ref ref)
+static ir_ref result_type(const struct ir_module *module, ir_ref ref)
 {
-    const struct ir_module *module = legalizer->module;
     ir_ref type;
     switch (ir_op(module, ref)) {
     case OpLoad:
@@ -96,15 +95,18 @@ static bool combines_other_image(const struct ir_module *module, ir_ref ref)
     return false;
 }
 
-bool is_mistyped(const struct legalizer *legalizer, ir_ref ref)
+bool is_mistyped(const struct ir_module *module, ir_ref ref)
 {
-    const struct ir_module *module = legalizer->module;
     unsigned op = ir_op(module, ref);
     if (op_traits[op] & OP_ACCESS_CHAIN)
         return chain_is_mistyped(module, ref);
     if (op == OpSampledImage)
         return combines_other_image(module, ref);
-    if (op == OpStore || op == OpCompositeConstruct || op == OpCompositeInsert) {
+    if (op == OpStore) {
+        ir_ref wanted = wanted_type(module, ref, 1);
+        return wanted && wanted != operand_type(module, ref, 1);
+    }
+    if (op == OpCompositeConstruct || op == OpCompositeInsert) {
         ir_for_each_ref(module, ref, index) {
             ir_ref wanted = wanted_type(module, ref, index);
             if (wanted && wanted != operand_type(module, ref, index))
@@ -112,7 +114,7 @@ bool is_mistyped(const struct legalizer *legalizer, ir_ref ref)
         }
         return false;
     }
-    ir_ref type = result_type(legalizer, ref);
+    ir_ref type = result_type(module, ref);
     return type && type != ir_type_of(module, ref);
 }
 
@@ -159,10 +161,9 @@ static bool reshape_operands(struct ir_module *module, ir_ref ref)
     return changed;
 }
 
-static bool retype_inst(const struct legalizer *legalizer, ir_ref ref)
+static bool retype_inst(struct ir_module *module, ir_ref ref)
 {
-    struct ir_module *module = legalizer->module;
-    ir_ref type = result_type(legalizer, ref);
+    ir_ref type = result_type(module, ref);
     if (ir_has_trait(module, ref, OP_ACCESS_CHAIN))
         type = ir_pointer_type(module, ir_pointer_storage(module, operand_type(module, ref, 0)),
                                chain_pointee(module, ref));
@@ -180,7 +181,7 @@ bool retype(const struct legalizer *legalizer)
         return false;
     ir_for_each_block(module, IR_FUNCTIONS, block)
         ir_for_each_inst(module, block, ref)
-            if (module->inst_count < max_inst_count && is_mistyped(legalizer, ref))
-                changed |= retype_inst(legalizer, ref);
+            if (module->inst_count < max_inst_count && is_mistyped(module, ref))
+                changed |= retype_inst(module, ref);
     return changed;
 }

@@ -39,7 +39,7 @@ static bool is_doubtful_port(const struct ir_module *module, ir_ref variable,
     if (ir_find_decoration(module, variable, SpvDecorationBuiltIn))
         return true;
     if (!ir_find_decoration(module, variable, SpvDecorationLocation))
-        return !ir_find_decoration(module, type, SpvDecorationBlock);
+        return !is_block(module, type);
     const uint8_t *count = count_at(locations, module, variable);
     return (count && *count > 1) || ir_op(module, ir_component_type(module, type)) == OpTypeBool;
 }
@@ -51,7 +51,9 @@ static bool is_illegal_resource(const struct legalizer *legalizer, ir_ref variab
     bool is_data = ir_op(module, type) == OpTypeStruct || ir_op(module, type) == OpTypeMatrix ||
                    ir_scalar_width(module, ir_component_type(module, type));
     return !ir_find_decoration(module, variable, SpvDecorationBinding) ||
-           (ir_operand(module, variable, 0) == SpvStorageClassUniformConstant && is_data) ||
+           (ir_operand(module, variable, 0) == SpvStorageClassUniformConstant
+                ? is_data
+                : !is_block(module, type)) ||
            (legalizer->flags & SHADERD_SPLIT_BINDINGS && is_compound_binding(legalizer, variable));
 }
 

@@ -43,6 +43,7 @@ typedef enum shaderd_emit {
     X(STRIP_NON_SEMANTIC, 21, "strip-non-semantic", "Drop all NonSemantic.* instructions")         \
     X(TRIM_CAPABILITIES, 10, "trim-capabilities", "Drop unused capabilities and their extensions") \
     X(MERGE_DUPLICATES, 22, "merge-duplicates", "Declare equal types and constants once")          \
+    X(NARROW_LOADS, 26, "narrow-loads", "Load only the used parts of read-only structs")           \
     X(SPLIT_BINDINGS, 23, "split-bindings", "Give each resource of an array its own binding")      \
     X(COMPACT_BINDINGS, 11, "compact-bindings", "Number each set's used bindings from 0")          \
     X(STABLE_IDS, 24, "stable-ids", "Derive ids from content, so that modules compress together")
@@ -51,7 +52,8 @@ typedef enum shaderd_emit {
 #define SHADERD_LOWERING_LIST(X)                                                                   \
     X(LOWER_SWITCH, 3, "switch", "turn switches into ifs")                                         \
     X(LOWER_CONTINUE, 4, "continue", "move continuing lists into their loops' bodies")             \
-    X(LOWER_PHIS, 5, "phis", "turn phis into local variables")
+    X(LOWER_PHIS, 5, "phis", "turn phis into local variables")                                     \
+    X(LOWER_RETURNS, 25, "returns", "leave each function one return, at its end")
 
 #define SHADERD_FLAG_LIST(X) SHADERD_SWITCH_LIST(X) SHADERD_LOWERING_LIST(X)
 

@@ -17,10 +17,14 @@ struct choices {
     uint8_t emit, flags;
     uint16_t disabled_passes;
     uint8_t spec_count, first_spec_id, selects_entry, prepares;
-    uint64_t spec_bits;
+    uint64_t spec_bits, later_flags; /* Those past the first six. */
 };
 
-enum { FIRST_INSTRUCTION = sizeof(struct choices) / 4 + 5, MAX_SPECS = 4 };
+enum {
+    FIRST_INSTRUCTION = sizeof(struct choices) / 4 + 5,
+    MAX_SPECS = 4,
+    FIRST_LATER_FLAG = SHADERD_LOWER_PHIS * 2
+};
 
 static void require(bool holds, const char *what)
 {
@@ -38,7 +42,8 @@ static struct options options_for(const struct choices *choices, struct spec_val
     specs[MAX_SPECS - 1].text = "-1";
     return (struct options){
         .emit = choices->emit % (SHADERD_EMIT_REFLECT_JSON + 1),
-        .flags = choices->flags % (SHADERD_LOWER_PHIS * 2),
+        .flags = choices->flags % FIRST_LATER_FLAG |
+                 ((uint32_t)choices->later_flags & OPTIONS_KNOWN_FLAGS & -FIRST_LATER_FLAG),
         .disabled_passes = choices->disabled_passes & OPTIONS_KNOWN_PASSES,
         .entry_name = choices->selects_entry & 1 ? "main" : NULL,
         .specs = specs,
@@ -58,7 +63,7 @@ static void compare_prepared(struct compiler *compiler, const void *module, size
     struct compile_output out;
     /* Only where nothing is specialized does preparing take a step that a direct compile leaves
      * out, which may find a fault in the input. */
-    bool specializes = options->spec_count || options->flags & SHADERD_FREEZE_SPECS;
+    bool specializes = options_specialize(options);
     shaderd_status status =
         compiler_prepare(compiler, module, size_bytes, options, &prepared, &out);
     if (status != SHADERD_INVALID_MODULE || specializes)
@@ -86,7 +91,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
     if (!compiler)
         compiler = compiler_create();
     /* The validator lets much ill-typed input through, which folding may make plain to see. */
-    bool folds = options.flags & (SHADERD_OPTIMIZE | SHADERD_FREEZE_SPECS) || options.spec_count;
+    bool folds = options.flags & (SHADERD_OPTIMIZE | SHADERD_FREEZE_SPECS | -FIRST_LATER_FLAG) ||
+                 options.spec_count;
     compiler_set_validation(compiler, !folds && choices.prepares & 2);
     struct compile_output out;
     if (compiler_run(compiler, data, size_bytes, &options, &out) != SHADERD_OK) {
