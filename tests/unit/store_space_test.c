@@ -5,8 +5,10 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "tests/harness/harness.h"
@@ -120,6 +122,9 @@ static void an_idle_reader_keeps_only_what_it_has_hit(void **state)
 static void readers_that_hit_everything_stay_within_twice_the_limit(void **state)
 {
     (void)state;
+    struct statfs system;
+    if (statfs(FOLDER, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC)
+        skip(); /* There the store cannot tell who maps a file. */
     for (uint32_t i = 0; i < READERS; i++) {
         fixture_fill(store, i * CAPACITY, CAPACITY);
         attach(readers[i]);
