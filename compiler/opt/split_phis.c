@@ -4,7 +4,8 @@
 #include "compiler/opt/rules/rules.h"
 #include "shaderd/compile.h"
 
-enum { MAX_MEMBERS = 32 };
+/* Splitting a phi multiplies its operands by its members, so both are bounded. */
+enum { MAX_MEMBERS = 32, MAX_SPLIT_OPERANDS = 128 };
 
 struct candidate {
     ir_ref phi;
@@ -18,6 +19,7 @@ struct splitter {
     VECTOR(struct candidate) candidates;
     uint32_t *numbers; /* By instruction: its place among the candidates, plus one. */
     size_t number_count;
+    ir_ref *last_phis;       /* By block, once asked for. */
     VECTOR(ir_ref) extracts; /* From candidates. */
 };
 
@@ -33,6 +35,7 @@ static bool is_worth_splitting(const struct ir_module *module, ir_ref phi)
 {
     uint32_t member_count = ir_member_count(module, ir_type_of(module, phi));
     if (likely(!member_count) || member_count > MAX_MEMBERS ||
+        member_count * ir_operand_count(module, phi) > MAX_SPLIT_OPERANDS ||
         ir_inst(module, phi)->flags & OPAQUE_FLAGS)
         return false;
     for (uint32_t i = 0; i < ir_operand_count(module, phi); i++)
@@ -94,10 +97,13 @@ static ir_ref member_of(struct splitter *splitter, ir_ref composite, ir_ref type
     }
     ir_node_ref home = ir_inst(module, composite)->node;
     struct ir_builder builder = ir_builder_at(module, ir_after_inst(module, composite));
-    if (ir_op(module, composite) == OpPhi)
-        builder.cursor = ir_after_phis(module, home);
-    else if (ir_node(module, home)->kind != IR_BLOCK)
+    if (ir_node(module, home)->kind != IR_BLOCK)
         return 0;
+    if (ir_op(module, composite) == OpPhi) {
+        if (!splitter->last_phis[home])
+            splitter->last_phis[home] = ir_after_phis(module, home).after;
+        builder.cursor.after = splitter->last_phis[home];
+    }
     if (candidate_of(splitter, ir_operand(module, extract, 0)))
         *vector_push(module->job, &splitter->extracts) = extract;
     return ir_insert(&builder, extract);
@@ -117,7 +123,7 @@ static ir_ref add_member_phi(struct splitter *splitter, ir_ref phi, uint32_t ind
         ir_operands(module, member)[i] = value;
     }
     ir_decorate_like(module, member, ir_inst(module, phi)->flags);
-    struct ir_builder builder = ir_builder_at(module, ir_after_inst(module, phi));
+    struct ir_builder builder = ir_builder_at(module, ir_before_inst(module, phi));
     return ir_insert(&builder, member);
 }
 
@@ -163,6 +169,7 @@ bool opt_split_phis(struct ir_module *module)
     if (splitter.candidates.count == 0)
         return false;
     splitter.numbers = job_scratch_zeroed(module->job, module->inst_count * sizeof(uint32_t));
+    splitter.last_phis = job_scratch_zeroed(module->job, module->node_count * sizeof(ir_ref));
     for (size_t i = 0; i < splitter.candidates.count; i++)
         splitter.numbers[splitter.candidates.items[i].phi] = (uint32_t)i + 1;
     ir_for_each_block(module, IR_FUNCTIONS, block)

@@ -96,9 +96,12 @@ static void check_pointer_chain(struct keeper *keeper, ir_ref chain, ir_ref poin
                                 uint32_t element)
 {
     struct ir_module *module = keeper->module;
-    if (ir_find_decoration(module, pointee, SpvDecorationBlock) ||
-        ir_find_decoration(module, pointee, SpvDecorationBufferBlock))
-        require_at_most(keeper, chain, element, 0);
+    uint64_t step;
+    job_check_stop(module->job);
+    if (constant_at(module, chain, element, &step) && step != 0 &&
+        (ir_find_decoration(module, pointee, SpvDecorationBlock) ||
+         ir_find_decoration(module, pointee, SpvDecorationBufferBlock)))
+        keeper_use_stand_in(keeper, chain, element);
     hide_negative_indices(module, chain, element + 1);
 }
 

@@ -123,17 +123,16 @@ static bool branches_to(const struct reader *reader, const struct source_block *
     return reader_op(reader, block->terminator_at) == OpBranch && words[1] == label;
 }
 
+/* Older producers made loops that are their own continue target and do end, so the search is cut
+ * short rather than counted against the module. */
 static bool comes_round_through_merge(struct reader *reader, struct source_block *header,
                                       uint32_t label)
 {
-    uint32_t stamp = ++reader->last_stamp;
+    enum { MAX_STEPS = 256 };
     struct source_block *next[2] = {header};
-    while (next_in_sequence(reader, next[0], next) > 0 && next[0]->stamp != stamp) {
+    for (unsigned step = 0; step < MAX_STEPS && next_in_sequence(reader, next[0], next); step++)
         if (branches_to(reader, next[0], label))
             return true;
-        reader_spend_step(reader, header->merge_at);
-        next[0]->stamp = stamp;
-    }
     return false;
 }
 
