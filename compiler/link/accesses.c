@@ -183,8 +183,13 @@ void interface_find_accesses(struct interface *interface)
 {
     const struct ir_module *module = interface->module;
     struct finder finder = {.interface = interface};
+    interface->accesses.count = interface->indices.count = interface->pointers.count = 0;
     if (!interface->varyings.count)
         return;
+    interface->marks =
+        job_scratch_zeroed(module->job, module->inst_count * sizeof *interface->marks);
+    for (uint32_t i = 0; i < interface->varyings.count; i++)
+        interface->marks[interface->varyings.items[i].variable] = i + 1;
     note_escapes_in(interface, IR_GLOBALS);
     note_escapes_in(interface, IR_TRAILER);
     ir_for_each_function(module, function) {

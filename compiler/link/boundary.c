@@ -198,6 +198,16 @@ bool boundary_open(struct boundary *boundary, struct ir_module *producer,
     return true;
 }
 
+void boundary_reread_consumer(struct boundary *boundary)
+{
+    for (size_t i = 0; i < boundary->inputs.scalars.count; i++)
+        boundary->inputs.scalars.items[i].is_read = false;
+    for (size_t i = 0; i < boundary->outputs.scalars.count; i++)
+        boundary->outputs.scalars.items[i].is_read = false;
+    interface_find_accesses(&boundary->inputs);
+    trace_consumer(boundary);
+}
+
 static bool matters(const struct interface *outputs, uint32_t scalar)
 {
     return outputs->scalars.items[scalar].is_read || outputs->scalars.items[scalar].is_read_back;

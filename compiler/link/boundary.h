@@ -23,8 +23,13 @@ struct boundary {
     uint8_t new_locations[LINK_MAX_LOCATIONS];
 };
 
-/* How much a step has left for the optimizer to clear away. */
-enum disturbance { UNDISTURBED, HAS_DEAD_CODE, HAS_NEW_CODE };
+/* How much a step has left to clear away. */
+enum disturbance {
+    UNDISTURBED,
+    HAS_DEAD_CODE,
+    HAS_NEW_CODE,    /* For link_tidy(). */
+    NEEDS_OPTIMIZER, /* It has new variables or repeated loads. */
+};
 
 /* boundary.c */
 
@@ -32,6 +37,9 @@ enum disturbance { UNDISTURBED, HAS_DEAD_CODE, HAS_NEW_CODE };
  * false if the interfaces are not understood, and must stay as they are. */
 bool boundary_open(struct boundary *boundary, struct ir_module *producer,
                    struct ir_module *consumer);
+
+/* For when the consumer's code has changed, but scratch memory and its variables have not. */
+void boundary_reread_consumer(struct boundary *boundary);
 
 /* Finds what the producer must still compute, and what of that it reads back. */
 void boundary_trace_producer(struct boundary *boundary);
@@ -41,9 +49,8 @@ uint64_t boundary_stored_mask(const struct interface *outputs, const struct acce
 
 /* propagate.c */
 
-/* Makes the consumer use constants, and one of each set of equal inputs, in place of the others.
- * Returns whether it changed. */
-bool boundary_propagate(struct boundary *boundary);
+/* Makes the consumer use constants, and one of each set of equal inputs, in place of the others. */
+enum disturbance boundary_propagate(struct boundary *boundary);
 
 /* plan.c */
 
@@ -55,7 +62,12 @@ void boundary_plan(struct boundary *boundary);
 /* Carries out the plan on one side. */
 enum disturbance boundary_reshape(struct boundary *boundary, struct interface *side);
 
-/* code.c: what both of those build. */
+/* tidy.c */
+
+/* Instructions from `first_new` on are new. Returns whether the optimizer would find more. */
+bool link_tidy(struct ir_module *module, ir_ref first_new, unsigned passes);
+
+/* code.c */
 
 /* A pointer to what `indices`, which are values, name in a variable. `vertex` may be 0. */
 ir_ref link_build_pointer(struct ir_builder *builder, ir_ref variable, ir_ref vertex,

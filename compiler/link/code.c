@@ -1,4 +1,4 @@
-/* The instructions that linking adds. They are plain, and the optimizer tidies them afterwards. */
+/* The instructions that linking adds. They are plain, and are tidied afterwards. */
 #include "compiler/ir/decorations.h"
 #include "compiler/ir/entry_points.h"
 #include "compiler/ir/intern.h"

@@ -165,6 +165,8 @@ static void add_leaf(struct reader *reader, ir_ref type, struct place place)
     uint32_t slot = reader->location * 4 + place.component +
                     (place.qualifiers & QUALIFIER_PATCH ? LINK_PATCH_SLOTS : 0);
     reader->location += location_count;
+    if (reader->location > interface->location_end)
+        interface->location_end = reader->location;
     vector_last(&interface->varyings)->keeps_shape |= is_for_storage_only(module, scalar);
     *vector_push(module->job, &interface->leaves) =
         (struct leaf){(uint32_t)interface->units.count - 1,
@@ -222,7 +224,6 @@ static void add_varying(struct reader *reader, ir_ref variable)
                                 .type = held_type(module, variable),
                                 .units.first = (uint32_t)interface->units.count,
                                 .scalars.first = (uint32_t)interface->scalars.count};
-    interface->marks[variable] = (uint32_t)interface->varyings.count;
     if (link_is_arrayed(module, interface->stage, variable)) {
         varying->vertex_count = ir_operand(module, varying->type, 1);
         varying->type = ir_operand(module, varying->type, 0);
@@ -237,6 +238,15 @@ static void add_varying(struct reader *reader, ir_ref variable)
     if (!reader->failed)
         add_part(reader, varying->type, place);
     varying->units.count = (uint32_t)interface->units.count - varying->units.first;
+}
+
+/* Before SPIR-V 1.4, an entry point may list a variable twice. */
+static bool is_known(const struct interface *interface, ir_ref variable)
+{
+    for (size_t i = 0; i < interface->varyings.count; i++)
+        if (interface->varyings.items[i].variable == variable)
+            return true;
+    return false;
 }
 
 static bool has_transform_feedback(const struct ir_module *module)
@@ -268,8 +278,6 @@ bool interface_read(struct interface *interface, struct ir_module *module, SpvSt
         .storage = storage,
     };
     interface->slots = job_scratch_zeroed(module->job, LINK_SLOT_COUNT * sizeof *interface->slots);
-    interface->marks =
-        job_scratch_zeroed(module->job, module->inst_count * sizeof *interface->marks);
     struct reader reader = {
         .interface = interface,
         .captures = storage == SpvStorageClassOutput && has_transform_feedback(module),
@@ -278,7 +286,7 @@ bool interface_read(struct interface *interface, struct ir_module *module, SpvSt
     for (uint32_t i = IR_ENTRY_FIRST_INTERFACE;
          i < ir_operand_count(module, entry_point) && !reader.failed; i++) {
         ir_ref listed = ir_operand(module, entry_point, i);
-        if (!interface->marks[listed] && link_is_varying(module, listed, storage))
+        if (link_is_varying(module, listed, storage) && !is_known(interface, listed))
             add_varying(&reader, listed);
     }
     return !reader.failed;

@@ -121,7 +121,8 @@ struct interface {
     VECTOR(struct unit) units;
     VECTOR(struct leaf) leaves;
     VECTOR(struct scalar) scalars;
-    uint16_t *slots; /* One more than the index of the scalar in each; 0 if it is free. */
+    uint32_t location_end; /* Past the highest that is declared. */
+    uint16_t *slots;       /* One more than the index of the scalar in each; 0 if it is free. */
 
     VECTOR(struct access) accesses; /* In tree order. */
     VECTOR(uint32_t) indices;
@@ -149,6 +150,7 @@ bool link_is_arrayed(const struct ir_module *module, shaderd_stage stage, ir_ref
 
 /* accesses.c */
 
+/* Forgets any that it found before. */
 void interface_find_accesses(struct interface *interface);
 
 /* The operand of an access that is the pointer. */

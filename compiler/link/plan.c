@@ -242,7 +242,11 @@ static void number_locations(struct boundary *boundary)
         is_taken[slot_location(piece->slot)] = true;
         is_taken[slot_location(piece->slot) + (is_wide && piece->count > 2)] = true;
     }
-    for (uint32_t location = 0, next = 0; location < LINK_MAX_LOCATIONS; location++) {
+    uint32_t end = outputs->location_end > boundary->inputs.location_end
+                       ? outputs->location_end
+                       : boundary->inputs.location_end;
+    memset(boundary->new_locations, 0, sizeof boundary->new_locations);
+    for (uint32_t location = 0, next = 0; location < end; location++) {
         boundary->new_locations[location] = (uint8_t)(location < pinned ? next : location);
         next += is_taken[location];
     }

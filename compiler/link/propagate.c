@@ -178,15 +178,14 @@ static bool are_equal(const struct propagator *propagator, uint32_t a, uint32_t 
                leaf_of(outputs, inputs->scalars.items[b].partner)->qualifiers;
 }
 
-/* Returns whether any scalar has a stand-in. An input that is interpolated at each sample stays,
- * since it decides how often the stage runs. */
-static bool choose_stand_ins(struct propagator *propagator)
+/* An input that is interpolated at each sample stays, since it decides how often the stage runs. */
+static enum disturbance choose_stand_ins(struct propagator *propagator)
 {
     const struct interface *inputs = &propagator->boundary->inputs;
     uint32_t *originals =
         job_scratch(inputs->module->job, inputs->scalars.count * sizeof *originals);
     uint32_t original_count = 0;
-    bool found = false;
+    enum disturbance disturbance = UNDISTURBED;
     for (uint32_t i = 0; i < inputs->scalars.count; i++) {
         uint32_t *stand_in = &propagator->stand_ins[i];
         *stand_in = i;
@@ -200,9 +199,10 @@ static bool choose_stand_ins(struct propagator *propagator)
                 *stand_in = originals[each];
         if (*stand_in == i)
             originals[original_count++] = i;
-        found |= *stand_in != i;
+        else if (disturbance != NEEDS_OPTIMIZER)
+            disturbance = *stand_in == LINK_NONE ? HAS_NEW_CODE : NEEDS_OPTIMIZER;
     }
-    return found;
+    return disturbance;
 }
 
 static ir_ref build_stand_in(const struct propagator *propagator, struct ir_builder *builder,
@@ -253,20 +253,19 @@ static void substitute(const struct propagator *propagator, const struct access 
         link_replace_value(module, load->inst, value);
 }
 
-bool boundary_propagate(struct boundary *boundary)
+enum disturbance boundary_propagate(struct boundary *boundary)
 {
     const struct interface *inputs = &boundary->inputs;
     struct job *job = inputs->module->job;
     if (!inputs->accesses.count)
-        return false;
+        return UNDISTURBED;
     struct propagator propagator = {.boundary = boundary};
     propagator.histories =
         job_scratch(job, boundary->outputs.scalars.count * sizeof *propagator.histories);
     propagator.stand_ins = job_scratch(job, inputs->scalars.count * sizeof *propagator.stand_ins);
     gather_histories(&propagator);
-    if (!choose_stand_ins(&propagator))
-        return false;
-    for (size_t i = 0; i < inputs->accesses.count; i++)
+    enum disturbance disturbance = choose_stand_ins(&propagator);
+    for (size_t i = 0; disturbance && i < inputs->accesses.count; i++)
         substitute(&propagator, &inputs->accesses.items[i]);
-    return true;
+    return disturbance;
 }

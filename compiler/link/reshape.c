@@ -83,8 +83,10 @@ static void declare_replacements(struct reshaper *reshaper)
             unit->replacement =
                 add_varying(reshaper, unit, unit->type,
                             side->scalars.items[unit->scalars.first].slot, unit->qualifiers);
-        if (unit->is_shadowed)
+        if (unit->is_shadowed) {
             unit->shadow = add_variable(reshaper, unit, SpvStorageClassPrivate, unit->type);
+            disturb(reshaper, NEEDS_OPTIMIZER);
+        }
     }
     for (size_t i = 0; i < reshaper->boundary->pieces.count; i++) {
         struct piece *piece = &reshaper->boundary->pieces.items[i];
@@ -334,7 +336,7 @@ enum disturbance boundary_reshape(struct boundary *boundary, struct interface *s
                                 .module = side->module,
                                 .is_input = side == &boundary->inputs};
     if (demand_prune(reshaper.is_input ? &boundary->consumer : &boundary->producer))
-        disturb(&reshaper, HAS_NEW_CODE);
+        disturb(&reshaper, HAS_DEAD_CODE);
     declare_replacements(&reshaper);
     for (size_t i = 0; i < side->accesses.count; i++)
         rewrite(&reshaper, &side->accesses.items[i]);

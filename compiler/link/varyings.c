@@ -8,7 +8,6 @@
 #include "compiler/ir/entry_points.h"
 #include "compiler/ir/step.h"
 #include "compiler/link/boundary.h"
-#include "compiler/opt/control_flow.h"
 #include "compiler/opt/dead_code.h"
 #include "compiler/steps.h"
 
@@ -37,6 +36,16 @@ static size_t first_open_consumer(struct ir_module *const *modules, size_t count
     return first;
 }
 
+/* Returns what is left to do. */
+static enum disturbance tidy(struct ir_module *module, enum disturbance disturbance,
+                             ir_ref first_new, const struct options *options)
+{
+    if (disturbance != HAS_NEW_CODE)
+        return disturbance;
+    return link_tidy(module, first_new, ~options->disabled_passes) ? NEEDS_OPTIMIZER
+                                                                   : HAS_DEAD_CODE;
+}
+
 /* Code that works on undefined values must go, whatever passes the request leaves out. */
 static void settle(struct ir_module *module, enum disturbance disturbance,
                    const struct options *options)
@@ -44,9 +53,9 @@ static void settle(struct ir_module *module, enum disturbance disturbance,
     if (disturbance == UNDISTURBED)
         return;
     ir_end_step(module, "link");
-    if (disturbance == HAS_NEW_CODE)
+    if (disturbance == NEEDS_OPTIMIZER)
         steps_optimize(module, options);
-    if (disturbance == HAS_DEAD_CODE || options->disabled_passes & SHADERD_PASS_DEAD_CODE) {
+    if (disturbance != NEEDS_OPTIMIZER || options->disabled_passes & SHADERD_PASS_DEAD_CODE) {
         opt_dead_code(module, DEAD_CODE_UNUSED);
         ir_end_step(module, "dead-code");
     }
@@ -61,32 +70,60 @@ static bool open_boundary(struct boundary *boundary, struct ir_module *const *mo
            boundary_open(boundary, modules[consumer - 1], modules[consumer]);
 }
 
-static void trim(struct boundary *boundary, const struct options *options)
+static enum disturbance propagate(struct boundary *boundary, const struct options *options)
 {
-    struct ir_module *producer = boundary->outputs.module, *consumer = boundary->inputs.module;
+    ir_ref first_new = (ir_ref)boundary->inputs.module->inst_count;
+    return tidy(boundary->inputs.module, boundary_propagate(boundary), first_new, options);
+}
+
+static enum disturbance reshape(struct boundary *boundary, struct interface *side,
+                                const struct options *options)
+{
+    ir_ref first_new = (ir_ref)side->module->inst_count;
+    return tidy(side->module, boundary_reshape(boundary, side), first_new, options);
+}
+
+/* `earlier` is what the consumer has not yet been rid of. */
+static void trim(struct boundary *boundary, enum disturbance earlier, const struct options *options)
+{
     boundary_trace_producer(boundary);
     boundary_plan(boundary);
-    enum disturbance of_producer = boundary_reshape(boundary, &boundary->outputs);
-    enum disturbance of_consumer = boundary_reshape(boundary, &boundary->inputs);
-    settle(producer, of_producer, options);
-    settle(consumer, of_consumer, options);
+    enum disturbance of_producer = reshape(boundary, &boundary->outputs, options);
+    enum disturbance of_consumer = reshape(boundary, &boundary->inputs, options);
+    settle(boundary->outputs.module, of_producer, options);
+    settle(boundary->inputs.module, of_consumer > earlier ? of_consumer : earlier, options);
+}
+
+/* Where the sweeps turn, one look at the boundary serves both, unless the optimizer comes between.
+ * Returns whether the second is done with it too. */
+static bool sweep_forward(struct ir_module *const *modules, size_t consumer, bool is_last,
+                          const struct options *options)
+{
+    struct boundary boundary;
+    if (!open_boundary(&boundary, modules, consumer))
+        return is_last;
+    enum disturbance disturbance = propagate(&boundary, options);
+    if (!is_last || disturbance == NEEDS_OPTIMIZER) {
+        settle(modules[consumer], disturbance, options);
+        return false;
+    }
+    if (disturbance)
+        boundary_reread_consumer(&boundary);
+    trim(&boundary, disturbance, options);
+    return true;
 }
 
 void link_varyings(struct ir_module *const *modules, size_t count, const struct options *options)
 {
     for (size_t i = 0; count > 1 && i < count; i++)
-        settle(modules[i], link_normalize(modules[i]) ? HAS_NEW_CODE : UNDISTURBED, options);
+        settle(modules[i], link_normalize(modules[i]) ? NEEDS_OPTIMIZER : UNDISTURBED, options);
 
-    struct boundary boundary;
-    bool is_open = false; /* The last boundary serves both sweeps, unless the first changed it. */
-    for (size_t i = first_open_consumer(modules, count); i < count; i++) {
-        is_open = open_boundary(&boundary, modules, i);
-        if (is_open && boundary_propagate(&boundary)) {
-            settle(modules[i], HAS_NEW_CODE, options);
-            is_open = false;
-        }
+    size_t untrimmed = count - 1;
+    for (size_t i = first_open_consumer(modules, count); i < count; i++)
+        untrimmed -= sweep_forward(modules, i, i + 1 == count, options);
+    for (size_t i = untrimmed; i > 0; i--) {
+        struct boundary boundary;
+        if (open_boundary(&boundary, modules, i))
+            trim(&boundary, UNDISTURBED, options);
     }
-    for (size_t i = count - 1; i > 0; i--, is_open = false)
-        if (is_open || open_boundary(&boundary, modules, i))
-            trim(&boundary, options);
 }

@@ -112,6 +112,12 @@ def _measure(name, pipelines, folder, driver_count):
     apart = {path: sum(timed[each][1] for each in own) for path, own in zip(bundles, stages)}
     yield paired(f"{name}: link, with its layout", bundles, linking, APART, apart, goal=1.5,
                  cost=True)
+    reflecting = per_file(program("bench/compile"), *FLAGS, "--emit", "reflect-structs", "--runs",
+                          15, *every_stage)
+    both = {path: apart[path] + sum(reflecting[each][1] for each in own)
+            for path, own in zip(bundles, stages)}
+    yield paired(f"{name}: link, with its layout", bundles, linking, "those, and reflecting each",
+                 both, cost=True)
 
     linked = [each.paths for each in results]
     counts = [sum(_instruction_count(path) for paths in side for path in paths)
@@ -134,5 +140,5 @@ def link(bench):
     folder = bench.folder / "link"
     folder.mkdir()
     if real := list(corpus.pipelines(bench.modules).values()):
-        yield from _measure("Corpus", real, folder / "corpus", 40)
-    yield from _measure("Ubershader variants", _variants(folder), folder / "variants", 12)
+        yield from _measure("Corpus", real, folder / "corpus", 24)
+    yield from _measure("Ubershader variants", _variants(folder), folder / "variants", 6)
