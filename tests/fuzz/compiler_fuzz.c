@@ -1,13 +1,16 @@
-/* The whole compiler. An input is a struct choices and then a module. Besides not crashing, the
- * compiler must give sound blobs, and the same bytes by way of a prepared module. */
+/* The whole compiler. An input is a struct choices and then a module, or the instructions of a
+ * pipeline's stages with NEXT_STAGE between. Besides not crashing, the compiler must give sound
+ * blobs, and the same bytes by way of a prepared module. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "compiler/compiler.h"
+#include "compiler/link/bundle.h"
 #include "compiler/specialize/normal_form.h"
 #include "formats/ir/blob.h"
+#include "formats/reflection/check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size_bytes, size_t max_bytes, unsigned seed);
@@ -25,6 +28,9 @@ enum {
     MAX_SPECS = 4,
     FIRST_LATER_FLAG = SHADERD_LOWER_PHIS * 2
 };
+
+/* An instruction of one word, so that the mutator keeps it whole. */
+enum { NEXT_STAGE = 0x1ffff, HEADER_BYTES = 20 };
 
 static void require(bool holds, const char *what)
 {
@@ -76,6 +82,42 @@ static void compare_prepared(struct compiler *compiler, const void *module, size
     spec_table_free(table);
 }
 
+/* Each stage gets a copy of the header. Returns false if there is only one. */
+static bool link_stages(struct compiler *compiler, const uint8_t *data, size_t size_bytes,
+                        struct options options)
+{
+    static const uint64_t no_options = 1;
+    const uint32_t separator = NEXT_STAGE;
+    if (size_bytes < HEADER_BYTES || !memmem(data, size_bytes, &separator, sizeof separator))
+        return false;
+    uint8_t *modules = malloc(size_bytes + (size_t)SHADERD_MAX_STAGES * HEADER_BYTES),
+            *next = modules;
+    struct bundle bundle = {0};
+    for (const uint8_t *at = data + HEADER_BYTES, *end = data + size_bytes;
+         at < end && bundle.stage_count < SHADERD_MAX_STAGES;) {
+        const uint8_t *found = memmem(at, (size_t)(end - at), &separator, sizeof separator);
+        size_t length = (size_t)((found ? found : end) - at);
+        bundle.stages[bundle.stage_count++] =
+            (struct bundle_stage){&no_options, sizeof no_options, next, HEADER_BYTES + length};
+        next = mempcpy(mempcpy(next, data, HEADER_BYTES), at, length);
+        at = found ? found + sizeof separator : end;
+    }
+    void *input = malloc(bundle_size_bytes(&bundle));
+    bundle_write(&bundle, input);
+    const shaderd_rebind rebind = {0, 0, 0, 1};
+    options.rebinds = &rebind;
+    options.rebind_count = options.entry_name != NULL;
+    compiler_set_validation(compiler, false);
+    struct compile_output out;
+    if (compiler_run(compiler, input, bundle_size_bytes(&bundle), &options, &out) != SHADERD_OK)
+        require(*out.message, "a refusal has no message");
+    else if (options.emit == SHADERD_EMIT_REFLECT)
+        require(reflection_is_well_formed(out.data, out.size_bytes), "the layout is malformed");
+    free(input);
+    free(modules);
+    return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
     static struct compiler *compiler;
@@ -90,6 +132,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 
     if (!compiler)
         compiler = compiler_create();
+    if (link_stages(compiler, data, size_bytes, options))
+        return 0;
     /* The validator lets much ill-typed input through, which folding may make plain to see. */
     bool folds = options.flags & (SHADERD_OPTIMIZE | SHADERD_FREEZE_SPECS | -FIRST_LATER_FLAG) ||
                  options.spec_count;

@@ -1,9 +1,10 @@
-"""The executable cases under a few sets of options, and the small modules of any corpus."""
+"""The executable cases under a few sets of options, pipelines, and a corpus's small modules."""
 import struct
 
 from tests.golden.shorthand import expand
 from tests.proof.cases import assemble_cases
-from tests.support import ROOT, assemble
+from tests.proof.linking import generator
+from tests.support import ROOT, assemble, glslang
 from tests.support.paths import CORPUS
 
 OPTIMIZE, STRIP, FREEZE, LOWER = 1, 2, 4, 8 | 16 | 32
@@ -19,6 +20,12 @@ def with_choices(module, number, later_flags=0):
                        0, number % 5 == 0, 0, number % 7 == 0, number % 4, 3, later_flags) + module
 
 
+def joined(modules):
+    """The stages of a pipeline, under one header with the largest bound."""
+    header = max(modules, key=lambda module: struct.unpack_from("<I", module, 12))[:20]
+    return header + struct.pack("<I", 0x1FFFF).join(module[20:] for module in modules)
+
+
 def write_seeds(folder, daemon):
     sources = folder.parent / "cases"
     sources.mkdir()
@@ -29,6 +36,10 @@ def write_seeds(folder, daemon):
         text = expand(path.read_text().partition("\n; expect\n")[0])
         module = assemble(text, sources / "golden.spv", "vulkan1.3").read_bytes()
         (folder / path.stem).write_bytes(with_choices(module, number, LEGALIZE | TRIMMING))
+    for seed in 0, 2, 3, 4:
+        stages = [glslang(text, sources / "stage.spv", stage, "vulkan1.2").read_bytes()
+                  for stage, text in generator.generate(seed).items()]
+        (folder / f"pipeline-{seed}").write_bytes(with_choices(joined(stages), 5 * seed))
     for number, path in enumerate(sorted(CORPUS.rglob("*.spv")) if CORPUS else []):
         if path.stat().st_size <= MAX_SEED_BYTES:
             (folder / f"corpus-{number}").write_bytes(with_choices(path.read_bytes(), number))
