@@ -20,6 +20,8 @@
 enum {
     OPTION_STRICT = 0x200,
     OPTION_NO_OPTIMIZE,
+    OPTION_OPTIMIZE_SIZE,
+    OPTION_LEGALIZE,
     OPTION_STRIP,
     OPTION_LINK,
     OPTION_DISABLE_PASS,
@@ -35,6 +37,10 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
 static const struct argp_option options[] = {
     {"optimize", 'O', NULL, 0, "Optimize (the default)", 0},
+    {"optimize-size", OPTION_OPTIMIZE_SIZE, NULL, 0, "Optimize for size; also spelled -Os", 0},
+    {NULL, 's', NULL, OPTION_HIDDEN, NULL, 0}, /* To argp, -Os is -O -s. */
+    {"legalize", OPTION_LEGALIZE, NULL, 0, "Turn what an HLSL front end emits into legal SPIR-V",
+     0},
     {"no-optimize", OPTION_NO_OPTIMIZE, NULL, 0, "Only specialize", 0},
     {"disable-pass", OPTION_DISABLE_PASS, "NAME,...", 0, "Leave these passes out of -O", 0},
     {"strip", OPTION_STRIP, NULL, 0, "Drop what only debuggers need", 0},
@@ -79,8 +85,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'O':
         arguments->settings.flags |= SHADERD_OPTIMIZE;
         break;
+    case 's':
+    case OPTION_OPTIMIZE_SIZE:
+        arguments->settings.flags |= SHADERD_OPTIMIZE_SIZE;
+        break;
+    case OPTION_LEGALIZE:
+        arguments->settings.flags |= SHADERD_LEGALIZE;
+        break;
     case OPTION_NO_OPTIMIZE:
-        arguments->settings.flags &= ~SHADERD_OPTIMIZE;
+        arguments->settings.flags &= ~(SHADERD_OPTIMIZE | SHADERD_OPTIMIZE_SIZE);
         break;
     case OPTION_DISABLE_PASS:
         arguments->settings.disabled_passes |= parse_passes(argument);

@@ -33,7 +33,8 @@ static bool try_remedies(const struct legalizer *legalizer)
     return retype(legalizer) || resolve_choices(legalizer) || restore_originals(legalizer) ||
            opt_forward_copies(legalizer->module) || resolve_parts(legalizer) ||
            split_bindings(legalizer) || flatten_bindings(legalizer) || split_locals(legalizer) ||
-           force_inlining(legalizer) || force_unrolling(legalizer) || move_kills_out(legalizer);
+           move_qualifiers(legalizer) || force_inlining(legalizer) || force_unrolling(legalizer) ||
+           move_kills_out(legalizer);
 }
 
 /* Returns whether the optimizer has more to do; if not, the module is legal. */

@@ -83,6 +83,13 @@ static inline bool is_block(const struct ir_module *module, ir_ref type)
            ir_find_decoration(module, type, SpvDecorationBufferBlock);
 }
 
+static inline ir_ref without_arrays(const struct ir_module *module, ir_ref type)
+{
+    while (is_array_type(module, type))
+        type = ir_operand(module, type, 0);
+    return type;
+}
+
 /* faults.c */
 void legalizer_init(struct legalizer *legalizer, struct ir_module *module, uint32_t flags);
 void find_faults(struct legalizer *legalizer);
@@ -115,6 +122,7 @@ bool flatten_bindings(const struct legalizer *legalizer);
 
 /* limits.c */
 bool split_locals(const struct legalizer *legalizer);
+bool move_qualifiers(const struct legalizer *legalizer);
 bool force_inlining(const struct legalizer *legalizer);
 bool force_unrolling(const struct legalizer *legalizer);
 

@@ -109,6 +109,58 @@ static bool allow_inlining(struct ir_module *module, ir_ref function)
     return true;
 }
 
+static bool is_memory_qualifier(const struct ir_module *module, ir_ref decoration)
+{
+    return ir_op(module, decoration) == OpDecorate &&
+           ir_decoration_flag(ir_operand(module, decoration, 0)) == IR_VOLATILE;
+}
+
+/* Gives a parameter's qualifiers to its argument's variable, and since that may be a copy, to
+ * every binding of the same type. They only forbid optimizations, so more of them do no harm. */
+static void spread_qualifiers(struct ir_module *module, ir_ref parameter, ir_ref argument)
+{
+    ir_ref type = variable_type(module, parameter), root = pointer_root(module, argument);
+    type = without_arrays(module, type ? type : ir_type_of(module, parameter));
+    ir_for_each_inst(module, IR_GLOBALS, ref) {
+        if (!ir_find_decoration(module, ref, SpvDecorationBinding) ||
+            (ref != root && without_arrays(module, variable_type(module, ref)) != type))
+            continue;
+        ir_for_each_decoration(module, parameter, each)
+            if (is_memory_qualifier(module, each) &&
+                !ir_find_decoration(module, ref, ir_operand(module, each, 0)))
+                ir_decorate(module, ref, ir_operand(module, each, 0));
+    }
+}
+
+/* The optimizer does not inline a function whose parameter is more Coherent or Volatile than an
+ * argument, since the decoration would be lost. */
+bool move_qualifiers(const struct legalizer *legalizer)
+{
+    struct ir_module *module = legalizer->module;
+    VECTOR(ir_ref) parameters = {0};
+    for_each_fault(legalizer, FAULT_CALL, call) {
+        ir_ref callee = ir_operand(module, call, 0);
+        uint32_t index = 1;
+        job_check_stop(module->job);
+        ir_for_each_inst(
+            module, ir_op(module, callee) == OpFunction ? ir_inst(module, callee)->node : 0, ref) {
+            if (ir_op(module, ref) != OpFunctionParameter ||
+                index == ir_operand_count(module, call))
+                continue;
+            if (ir_inst(module, ref)->flags & IR_VOLATILE) {
+                spread_qualifiers(module, ref, ir_operand(module, call, index));
+                *vector_push(module->job, &parameters) = ref;
+            }
+            index++;
+        }
+    }
+    for (size_t i = 0; i < parameters.count; i++)
+        ir_for_each_decoration(module, parameters.items[i], each)
+            if (is_memory_qualifier(module, each))
+                ir_undecorate(module, parameters.items[i], each);
+    return parameters.count > 0;
+}
+
 bool force_inlining(const struct legalizer *legalizer)
 {
     struct ir_module *module = legalizer->module;

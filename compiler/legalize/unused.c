@@ -24,13 +24,6 @@ static uint8_t *count_at(struct locations *locations, const struct ir_module *mo
     return &locations->counts[location][storage == SpvStorageClassOutput];
 }
 
-static ir_ref without_arrays(const struct ir_module *module, ir_ref type)
-{
-    while (is_array_type(module, type))
-        type = ir_operand(module, type, 0);
-    return type;
-}
-
 /* Front ends get many built-ins' types wrong, and no pipeline depends on an unused one. */
 static bool is_doubtful_port(const struct ir_module *module, ir_ref variable,
                              struct locations *locations)

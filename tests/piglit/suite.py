@@ -1,6 +1,7 @@
 """Runs piglit's shader tests through Zink on lavapipe, without the layer and with it.
 
     python3 -m tests.piglit.suite OUT [--count N] [--jobs N] [--baseline-only] [--link]
+                                      [--flags=-O]
 
 OUT keeps the results without the layer (baseline.tsv, reused by later runs), each distinct module
 that Zink made (spirv/), and the log and modules of each test that the layer broke (failures/).
@@ -144,9 +145,9 @@ def baseline(names, out, pool):
     return {name: known[name] for name in names}
 
 
-def broken_by_layer(names, daemon, out, pool, link=False):
+def broken_by_layer(names, daemon, out, pool, link=False, flags=("-O",)):
     """Those of the tests that do not pass through the layer, and counts of what it served."""
-    wrapper = [program("shaderctl"), "run", "--strict", "--link" if link else "-O", "--"]
+    wrapper = [program("shaderctl"), "run", "--strict", *["--link"] * link, *flags, "--"]
     env = {**daemon.env, "VK_INSTANCE_LAYERS": VALIDATION if link else None}
     names = sorted(names)
     batches = [names[start:start + BATCH] for start in range(0, len(names), BATCH)]
@@ -168,6 +169,7 @@ def main():
     parser.add_argument("--count", type=int, default=5500)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--baseline-only", action="store_true")
+    parser.add_argument("--flags", default="-O", help="the options for shaderctl run")
     parser.add_argument("--link", action="store_true")
     options = parser.parse_args()
     if not installed():
@@ -185,7 +187,8 @@ def main():
         shutil.rmtree(options.out / "failures", ignore_errors=True)
         daemon = Daemon(Path(folder)).start()
         try:
-            broken, served = broken_by_layer(passing, daemon, options.out, pool, options.link)
+            broken, served = broken_by_layer(passing, daemon, options.out, pool, options.link,
+                                             options.flags.split())
         finally:
             shutil.copy(daemon.log_path, options.out / "daemon.log")
             daemon.stop()

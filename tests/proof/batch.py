@@ -8,7 +8,7 @@ __all__ = ["LOWERINGS", "OPTION_SETS", "PASSES", "compile_batch", "complaints"]
 _HEADER = (ROOT / "include/shaderd/compile.h").read_text()
 _PASS_LIST = _HEADER.partition("#define SHADERD_PASS_LIST")[2].partition("\n\n")[0]
 PASSES = re.findall(r'X\(\w+, \d+, "([\w-]+)"', _PASS_LIST)
-LOWERINGS = ["switch", "continue", "phis", "switch,continue,phis"]
+LOWERINGS = ["switch", "continue", "phis", "returns", "returns,switch,continue,phis"]
 
 # Every option that changes the code, alone and in the combinations that matter.
 OPTION_SETS = [

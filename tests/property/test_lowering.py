@@ -22,6 +22,7 @@ def values_across_blocks(text):
 
 
 FORMS = {
+    "returns": lambda text: not re.search(r"^ {5,}Return", text, re.MULTILINE),
     "switch": lambda text: not re.search(r"\b(switch|case)\.", text),
     "continue": lambda text: (len(re.findall(r"} continue {\n *b\d+:.*\n *}\n", text))
                               == text.count("} continue {")),
