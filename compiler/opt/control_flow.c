@@ -45,6 +45,11 @@ static void move_list_before(struct ir_module *module, ir_node_ref holder, unsig
     ir_move_list(&builder, holder, side);
 }
 
+static bool is_followed_by_dead_end(const struct ir_module *module, ir_node_ref construct)
+{
+    return ir_op(module, ir_node(module, ir_node(module, construct)->next)->first) == OpUnreachable;
+}
+
 /* Puts a list in the place of its construct, if the only way out of that is the list's end. */
 static bool dissolve(struct cleaner *cleaner, ir_node_ref construct, ir_node_ref holder)
 {
@@ -53,11 +58,16 @@ static bool dissolve(struct cleaner *cleaner, ir_node_ref construct, ir_node_ref
     ir_ref jump = ir_block_jump(module, list->last);
     bool breaks = ir_op(module, jump) == OpBreak && ir_jump_construct(module, jump) == construct;
     bool falls_out = !jump && holder != construct;
-    if (!(breaks || falls_out) || cleaner->jumps[construct].breaks != breaks ||
+    bool ends_function = jump && ir_op(module, jump) != OpBreak &&
+                         ir_op(module, jump) != OpContinue &&
+                         is_followed_by_dead_end(module, construct);
+    if (!(breaks || falls_out || ends_function) || cleaner->jumps[construct].breaks != breaks ||
         has_phis(module, list->first))
         return false;
     if (breaks)
         ir_inst_remove(module, jump);
+    else if (ends_function)
+        ir_inst_remove(module, ir_node(module, ir_node(module, construct)->next)->first);
     move_list_before(module, holder, 0, construct);
     ir_construct_remove(module, construct);
     return true;
