@@ -16,8 +16,8 @@ enum {
 };
 
 static const struct argp_option shared_options[] = {
-    {"variants", OPTION_VARIANTS, "FILE", 0, "Make a variant for each line of ID=VALUE pairs", 2},
-    {"prefetch", OPTION_PREFETCH, NULL, 0, "Let other clients' urgent requests go first", 2},
+    {"variants", OPTION_VARIANTS, "FILE", 0, "Make a variant for each line of ID=VALUE pairs", 1},
+    {"prefetch", OPTION_PREFETCH, NULL, 0, "Let other clients' urgent requests go first", 1},
     {NULL, 0, NULL, 0, "Where it goes:", 3},
     {"relative-to", OPTION_RELATIVE_TO, "DIR", 0, "Name each input by its path below DIR", 0},
     {"depfile", OPTION_DEPFILE, "FILE", 0,

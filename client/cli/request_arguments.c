@@ -22,7 +22,7 @@ enum {
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to make:", 1},
-    {"emit", OPTION_EMIT, "KIND", 0, "The output; ir by default", 0},
+    {"emit", OPTION_EMIT, "KIND", 0, "The output; for compile, ir by default", 0},
     {"entry", OPTION_ENTRY, "NAME[:STAGE]", 0, "Keep one entry point and what it reaches", 0},
     {"spec", OPTION_SPEC, "ID_OR_NAME=VALUE", 0,
      "Set a constant: true, -3, 0.5, or 0x and its bits", 0},

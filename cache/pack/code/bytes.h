@@ -66,8 +66,11 @@ static inline const uint8_t *take_bytes(struct cursor *cursor, size_t count)
 static inline const char *take_text(struct cursor *cursor)
 {
     const uint8_t *end = memchr(cursor->at, '\0', cursor_left(cursor));
-    cursor->overrun |= !end;
-    return end ? (const char *)take_bytes(cursor, (size_t)(end - cursor->at) + 1) : "";
+    if (end)
+        return (const char *)take_bytes(cursor, (size_t)(end - cursor->at) + 1);
+    cursor->at = cursor->end; /* Or each further text would search the rest again. */
+    cursor->overrun = true;
+    return "";
 }
 
 /* Differences go as numbers in the order 0, -1, 1, -2, 2. */

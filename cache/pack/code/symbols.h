@@ -3,13 +3,19 @@
  *
  * Symbols count from 1 in the order of their first mention. A defined symbol is in one of 256
  * buckets, chosen by a hash of what it is: `float 0.5`, or the input named "uv", has the same
- * bucket in every shader. A bucket is a list, with the symbol last used in front. */
+ * bucket in every shader. A bucket is a list, with the symbol last used in front.
+ *
+ * A first use is cheaper still. Values wait on a stack, since an expression takes the latest ones,
+ * and globals and variables in queues, since front ends declare them in the order of need. A symbol
+ * that a function mentions before its definition, such as a branch's target, is pending. */
 #ifndef CACHE_PACK_CODE_SYMBOLS_H
 #define CACHE_PACK_CODE_SYMBOLS_H
 
 #include <stdlib.h>
 
 #include "cache/pack/code/code.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* No step looks further along a list, which keeps the time linear. */
 enum { MAX_RANK = 255, MAX_ALONG_SKIP = 32 };
@@ -179,6 +185,12 @@ static inline uint32_t along_expected(const struct symbols *symbols)
     return symbol;
 }
 
+static inline uint32_t along_take(struct symbols *symbols, uint32_t difference)
+{
+    uint32_t symbol = along_expected(symbols) + unfold_sign(difference);
+    return symbols->along = symbol < symbols->count ? symbol : 0;
+}
+
 static inline uint32_t type_inward(const struct symbols *symbols, uint32_t type, uint32_t depth)
 {
     for (depth &= 3; depth; depth--)
@@ -187,7 +199,7 @@ static inline uint32_t type_inward(const struct symbols *symbols, uint32_t type,
 }
 
 /* `bucket` is for the two kinds that have one. */
-static inline uint32_t symbols_step(struct symbols *symbols, const struct instruction_facts *facts,
+ALWAYS_INLINE uint32_t symbols_step(struct symbols *symbols, const struct instruction_facts *facts,
                                     enum step_kind kind, uint32_t argument, uint32_t bucket)
 {
     uint32_t symbol;
@@ -216,8 +228,7 @@ static inline uint32_t symbols_step(struct symbols *symbols, const struct instru
     case STEP_PENDING:
         return list_use(symbols, LIST_PENDING, argument);
     case STEP_ALONG:
-        symbol = along_expected(symbols) + unfold_sign(argument);
-        return symbols->along = symbol < symbols->count ? symbol : 0;
+        return along_take(symbols, argument);
     case STEP_BACK:
         return argument < symbols->count ? symbols->count - 1 - argument : 0;
     case STEP_TYPE_OF:
@@ -235,7 +246,7 @@ static inline uint32_t symbols_result_step(struct symbols *symbols, enum step_ki
         return symbols_add(symbols);
     if (kind == STEP_PENDING)
         return list_remove(symbols, LIST_PENDING, argument);
-    uint32_t symbol = kind == STEP_ALONG ? symbols_step(symbols, NULL, kind, argument, 0) : 0;
+    uint32_t symbol = kind == STEP_ALONG ? along_take(symbols, argument) : 0;
     return symbols->items[symbol].role || symbols->items[symbol].is_pending ? 0 : symbol;
 }
 

@@ -13,22 +13,20 @@ struct decoder {
     struct symbols symbols;
 };
 
-#define HOT static inline __attribute__((always_inline))
-
-HOT enum step_kind kind_of(uint32_t step)
+ALWAYS_INLINE enum step_kind kind_of(uint32_t step)
 {
     return step % STEP_ARGUMENT_UNIT;
 }
 
-HOT uint32_t take_argument(struct decoder *decoder, uint32_t step)
+ALWAYS_INLINE uint32_t take_argument(struct decoder *decoder, uint32_t step)
 {
     if (step >= STEP_ARGUMENT_UNIT)
         return step / STEP_ARGUMENT_UNIT - 1;
     return take_number(&decoder->streams[argument_stream(kind_of(step))]);
 }
 
-HOT uint32_t decode_symbol(struct decoder *decoder, struct instruction_facts *facts, uint32_t step,
-                           uint32_t offset)
+ALWAYS_INLINE uint32_t decode_symbol(struct decoder *decoder, struct instruction_facts *facts,
+                                     uint32_t step, uint32_t offset)
 {
     enum step_kind kind = kind_of(step);
     bool has_bucket = kind == STEP_GLOBAL || kind == STEP_LOCAL;
@@ -40,7 +38,7 @@ HOT uint32_t decode_symbol(struct decoder *decoder, struct instruction_facts *fa
     return symbol;
 }
 
-HOT bool decode_string(struct decoder *decoder, struct instruction_facts *facts)
+ALWAYS_INLINE bool decode_string(struct decoder *decoder, struct instruction_facts *facts)
 {
     const char *text = take_text(&decoder->streams[STREAM_TEXT]);
     size_t length = strlen(text), word_count = length / 4 + 1;
@@ -54,7 +52,8 @@ HOT bool decode_string(struct decoder *decoder, struct instruction_facts *facts)
     return true;
 }
 
-HOT bool decode_operand(struct decoder *decoder, struct instruction_facts *facts, uint32_t step)
+ALWAYS_INLINE bool decode_operand(struct decoder *decoder, struct instruction_facts *facts,
+                                  uint32_t step)
 {
     enum step_kind kind = kind_of(step);
     if (decoder->at == decoder->word_count)
@@ -74,7 +73,7 @@ HOT bool decode_operand(struct decoder *decoder, struct instruction_facts *facts
     return true;
 }
 
-HOT bool decode_instruction(struct decoder *decoder, const struct form *form)
+ALWAYS_INLINE bool decode_instruction(struct decoder *decoder, const struct form *form)
 {
     struct cursor *code = &decoder->streams[STREAM_CODE];
     bool has_result = form->role >= ROLE_GLOBAL;
@@ -111,7 +110,7 @@ HOT bool decode_instruction(struct decoder *decoder, const struct form *form)
     return result;
 }
 
-HOT uint32_t take_form_number(struct cursor *code)
+ALWAYS_INLINE uint32_t take_form_number(struct cursor *code)
 {
     uint32_t first = take_byte(code);
     if (first < SHORT_FORMS)
@@ -132,7 +131,7 @@ static bool decode_instructions(struct decoder *decoder, const struct form *form
     return true;
 }
 
-HOT uint32_t take_id(struct lanes *lanes, struct cursor *numbers)
+ALWAYS_INLINE uint32_t take_id(struct lanes *lanes, struct cursor *numbers)
 {
     uint8_t byte = take_byte(numbers);
     bool is_jump = byte == LANE_JUMP;

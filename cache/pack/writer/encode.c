@@ -6,13 +6,9 @@
 #include "cache/pack/writer/ids.h"
 #include "formats/grammar/grammar.h"
 
-enum {
+/* Past these, a symbol is better found in its bucket. */
+enum { MAX_UNUSED_DEPTH = 4, MAX_FRESH_SKIP = 2, MAX_FRESH_WALK = 256, MAX_TYPE_DEPTH = 3 };
 
-    MAX_UNUSED_DEPTH = 4,
-    MAX_FRESH_SKIP = 2,
-    MAX_FRESH_WALK = 256,
-    MAX_TYPE_DEPTH = 3
-};
 #define NOT_FOUND UINT32_MAX
 
 struct encoder {
