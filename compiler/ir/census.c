@@ -135,7 +135,7 @@ void ir_compact(struct ir_module *module)
 
 void ir_reclaim_memory(struct ir_module *module)
 {
-    enum { MIN_RECORDS = 1 << 13 };
+    enum { MIN_RECORDS = 1 << 15 };
     if (module->optimized && module->inst_count + module->node_count >= MIN_RECORDS) {
         ir_compact(module);
         ir_end_step(module, "compact");

@@ -66,16 +66,33 @@ ir_ref ir_intern_enter(struct ir_module *module, ir_ref ref)
     return find_or_add(module, ref);
 }
 
-ir_ref ir_intern(struct ir_module *module, unsigned op, ir_ref type, const uint32_t *operands,
-                 size_t operand_count)
+/* Most modules are asked only a few times, and a search costs an eighth of building the table. */
+static ir_ref look_up(struct ir_module *module, ir_ref wanted)
 {
-    if (!module->interned.slots) {
+    enum { MAX_SEARCHES = 6 };
+    struct ir_intern_table *table = &module->interned;
+    if (!table->slots && table->search_count++ < MAX_SEARCHES) {
+        const struct ir_inst *insts = module->insts;
+        const unsigned op = insts[wanted].op;
+        for (ir_ref ref = ir_node(module, IR_GLOBALS)->first; ref; ref = insts[ref].next)
+            if (insts[ref].op == op && ir_inst_equal(module, ref, wanted) &&
+                is_internable(&insts[ref]))
+                return ref;
+        return wanted;
+    }
+    if (!table->slots) {
         ir_intern_restart(module, 0);
         ir_for_each_inst(module, IR_GLOBALS, global)
             ir_intern_enter(module, global);
     }
+    return ir_intern_enter(module, wanted);
+}
+
+ir_ref ir_intern(struct ir_module *module, unsigned op, ir_ref type, const uint32_t *operands,
+                 size_t operand_count)
+{
     ir_ref wanted = ir_inst_create(module, op, type, operands, operand_count);
-    ir_ref found = ir_intern_enter(module, wanted);
+    ir_ref found = look_up(module, wanted);
     if (found != wanted) {
         ir_inst_discard(module, wanted);
         return found;

@@ -1,5 +1,6 @@
-/* Types and constants by value: asking twice gives the same instruction. The table is built at the
- * first request, so a plain translation never pays for it. Decorated ones are each their own. */
+/* Types and constants by value: asking twice gives the same instruction. The table is built once it
+ * has been missed a few times, so a plain translation never pays for it. Decorated ones are each
+ * their own. */
 #ifndef COMPILER_IR_INTERN_H
 #define COMPILER_IR_INTERN_H
 

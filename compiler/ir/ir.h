@@ -128,7 +128,8 @@ enum ir_analysis {
 };
 
 struct ir_intern_table {
-    ir_ref *slots; /* NULL until the first look-up. */
+    ir_ref *slots;         /* NULL until it is built. */
+    unsigned search_count; /* Of the look-ups before that. */
     size_t capacity, count;
     ir_ref insert_before; /* Where new types and constants go; 0 is the end of the globals. */
 };

@@ -225,6 +225,8 @@ static void sweep_insts(const struct marker *marker, ir_node_ref node)
                 ir_inst_remove(module, *unused);
             *unused = ref;
             has_unused = true;
+        } else {
+            unused_positions[POSITION_SCOPE] = 0; /* It tells which call a variable belongs to. */
         }
     }
     bool branches = ir_node(module, node)->kind == IR_BLOCK && ir_node(module, node)->next;

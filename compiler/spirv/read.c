@@ -4,6 +4,8 @@
 #include "compiler/spirv/input.h"
 #include "compiler/spirv/spirv.h"
 
+enum { SMALL_MODULE_WORDS = 8192 };
+
 static void enter_section(struct reader *reader, ir_node_ref section)
 {
     if (reader->builder.cursor.node != section)
@@ -187,7 +189,10 @@ void spirv_read(struct job *job, const void *bytes, size_t size_bytes, struct ir
     size_t word_count = reader.word_count;
     reader.spare_steps = word_count + 16384;
 
-    ir_module_init(module, job, word_count / 4 + 32, word_count, word_count / 32 + 16);
+    /* A small module gets room for the optimizer's copy too, which costs nothing unless used. */
+    size_t spare = word_count < SMALL_MODULE_WORDS ? word_count : 0;
+    ir_module_init(module, job, (word_count + spare) / 4 + 32, word_count + spare / 2,
+                   (word_count + spare) / 32 + 16);
     module->spirv_version = reader.words[1];
     module->spirv_generator = reader.words[2];
     reader_init_ids(&reader);

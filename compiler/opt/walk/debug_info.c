@@ -1,6 +1,8 @@
 /* All three sets of debug information number their instructions alike. */
 #include "compiler/opt/walk/debug_info.h"
 
+#include "compiler/ir/decorations.h"
+
 enum { SET, NUMBER, FIRST_ARGUMENT };
 
 /* The operands of a DebugDeclare, and of a DebugValue, which has a value for the variable. */
@@ -179,19 +181,71 @@ static ir_ref make_copy(struct debug_info *debug, ir_ref source)
     return 0;
 }
 
+/* Whether it was stated in the cursor's block, so that it holds at the cursor. */
+static bool is_in_force(const struct debug_info *debug, ir_ref position)
+{
+    return ir_inst(debug->copies->module, position)->node == emitter_block(emitter_of(debug));
+}
+
+/* `position` is in no list. Most are dropped at once: front ends repeat them, and put them before
+ * loads and stores that are gone. */
+static void set_position(struct debug_info *debug, enum position_kind kind, ir_ref position)
+{
+    struct ir_module *module = debug->copies->module;
+    struct ir_builder *builder = &emitter_of(debug)->builder;
+    ir_ref current = debug->positions[kind];
+    uint32_t count = ir_operand_count(module, position);
+    bool is_unused = current && builder->cursor.after == current &&
+                     !(debug->call && debug->call->positions[kind] == current);
+    if (is_unused && ir_operand_count(module, current) == count)
+        memcpy(ir_operands(module, current), ir_operands(module, position),
+               count * sizeof(uint32_t));
+    else if (!is_in_force(debug, current) || !ir_inst_equal(module, current, position))
+        debug->positions[kind] = current = ir_insert(builder, position);
+    if (current != position)
+        ir_inst_discard(module, position);
+}
+
+static void copy_position(struct debug_info *debug, ir_ref source, enum position_kind kind)
+{
+    const struct ir_module *module = debug->copies->module;
+    ir_ref copy = debug->call && kind == POSITION_SCOPE ? make_inlined_scope(debug, source) : 0;
+    if (!copy) {
+        ir_for_each_ref(module, source, index)
+            if (ir_inst(module, ir_operand(module, source, index))->node > IR_GLOBALS)
+                return;
+        copy = copies_make(debug->copies, source);
+    }
+    set_position(debug, kind, copy);
+}
+
 void debug_info_copy(struct debug_info *debug, ir_ref source)
 {
     const struct ir_module *module = debug->copies->module;
     enum position_kind kind = position_kind(module, source);
+    if (kind != POSITION_KINDS) {
+        copy_position(debug, source, kind);
+        return;
+    }
     if (debug->call &&
         is_numbered(module, source, NonSemanticShaderDebugInfo100DebugFunctionDefinition))
         return;
-    ir_ref copy = debug->call && kind == POSITION_SCOPE ? make_inlined_scope(debug, source) : 0;
-    if (!copy && !(copy = make_copy(debug, source)))
-        return;
-    copies_set(debug->copies, source, ir_insert(&emitter_of(debug)->builder, copy));
-    if (kind != POSITION_KINDS)
-        debug->positions[kind] = copy;
+    ir_ref copy = make_copy(debug, source);
+    if (copy)
+        copies_set(debug->copies, source, ir_insert(&emitter_of(debug)->builder, copy));
+}
+
+void debug_info_end_function(struct debug_info *debug)
+{
+    struct ir_builder *builder = &emitter_of(debug)->builder;
+    const struct ir_module *module = builder->module;
+    for (ir_ref ref = builder->cursor.after, previous;
+         ir_inst(module, ref)->flags & IR_DEBUG_INFO || ir_has_trait(module, ref, OP_LINE);
+         ref = previous) {
+        previous = ir_inst(module, ref)->previous;
+        if (is_numbered(module, ref, NonSemanticShaderDebugInfo100DebugValue))
+            ir_remove(builder, ref);
+    }
 }
 
 void debug_info_describe_store(struct debug_info *debug, const struct variable *variable,
@@ -225,7 +279,6 @@ void debug_info_enter_call(struct debug_info *debug, struct debug_call *call)
     *call = (struct debug_call){.outer = debug->call};
     memcpy(call->positions, debug->positions, sizeof call->positions);
     debug->call = call;
-    debug->positions[POSITION_SCOPE] = 0;
 }
 
 /* The instruction that says that `position` holds no longer. */
@@ -246,11 +299,13 @@ void debug_info_leave_call(struct debug_info *debug, bool returns)
     debug->call = call->outer;
     for (enum position_kind kind = 0; kind < POSITION_KINDS; kind++) {
         ir_ref callers = call->positions[kind], callees = debug->positions[kind];
-        debug->positions[kind] = callers;
-        if (!returns || callers == callees)
-            continue;
-        budget_spend(emitter_of(debug)->budget, INST_WORDS + ir_operand_count(module, callers));
-        ir_insert(&emitter_of(debug)->builder,
-                  callers ? ir_inst_clone(module, callers) : make_end_of(debug, callees, kind));
+        if (!returns) {
+            debug->positions[kind] = callers;
+        } else if (callers || callees) {
+            budget_spend(emitter_of(debug)->budget, INST_WORDS + ir_operand_count(module, callers));
+            set_position(debug, kind,
+                         callers ? ir_inst_clone_unnamed(module, callers)
+                                 : make_end_of(debug, callees, kind));
+        }
     }
 }

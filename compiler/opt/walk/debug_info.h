@@ -32,6 +32,9 @@ void debug_info_copy(struct debug_info *debug, ir_ref source);
 void debug_info_describe_store(struct debug_info *debug, const struct variable *variable,
                                ir_ref store);
 
+/* Before a return that stays: no instruction is left at which the latest values could be seen. */
+void debug_info_end_function(struct debug_info *debug);
+
 void debug_info_enter_call(struct debug_info *debug, struct debug_call *call);
 
 /* If the callee returns, the caller's positions are stated again. */

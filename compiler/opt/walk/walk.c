@@ -112,6 +112,8 @@ static void walk_jump(struct walker *walker, ir_ref source)
     } else if (walker->at.call && (op == OpReturn || op == OpReturnValue)) {
         inline_return(walker, source);
     } else {
+        if (op == OpReturn)
+            debug_info_end_function(&walker->debug);
         ir_insert(&walker->emitter.builder, copies_make(&walker->copies, source));
     }
 }
