@@ -168,7 +168,7 @@ static void set_path(const char **path, const char *text, const char *role)
 static struct option *list_options(void)
 {
     static const int has_arg[] = {[NO_VALUE] = no_argument,
-                                  [OPTIONAL_NUMBER] = optional_argument,
+                                  [OPTIONAL_VALUE] = optional_argument,
                                   [REQUIRED_VALUE] = required_argument};
     struct option *options = reallocate(NULL, long_flag_count + 1, sizeof *options);
     for (size_t i = 0; i < long_flag_count; i++)

@@ -27,7 +27,7 @@ enum { UNUSED = SHADERD_DROP_UNUSED | SHADERD_DROP_UNUSED_SPECS };
     }
 #define REFUSED(name_)                                                                             \
     {                                                                                              \
-        .name = (name_), .kind = FLAG_REFUSED, .value = OPTIONAL_NUMBER                            \
+        .name = (name_), .kind = FLAG_REFUSED, .value = OPTIONAL_VALUE                             \
     }
 
 const struct flag speed_flag = {.name = "O", .flags = UNUSED, .passes = ALL_PASSES};
@@ -54,7 +54,7 @@ const struct flag long_flags[] = {
     PASSES("eliminate-local-single-block", SSA | MEMORY),
     PASSES("convert-local-access-chains", SSA | SPLIT),
     PASSES("copy-propagate-arrays", SSA | SPLIT | MEMORY | DEAD_CODE),
-    {.name = "scalar-replacement", .passes = SSA | SPLIT | DEAD_CODE, .value = OPTIONAL_NUMBER},
+    {.name = "scalar-replacement", .passes = SSA | SPLIT | DEAD_CODE, .value = OPTIONAL_VALUE},
     PASSES("eliminate-dead-members", SSA | SPLIT | COMPOSITES | DEAD_CODE),
     PASSES("ccp", FOLD),
     PASSES("simplify-instructions", FOLD | ALGEBRA | COMPOSITES),
@@ -62,7 +62,7 @@ const struct flag long_flags[] = {
     PASSES("combine-access-chains", COMPOSITES),
     PASSES("vector-dce", COMPOSITES | DEAD_CODE),
     PASSES("eliminate-dead-inserts", COMPOSITES | DEAD_CODE),
-    {.name = "reduce-load-size", .flags = SHADERD_NARROW_LOADS, .value = OPTIONAL_NUMBER},
+    {.name = "reduce-load-size", .flags = SHADERD_NARROW_LOADS, .value = OPTIONAL_VALUE},
     PASSES("redundancy-elimination", NUMBERING),
     PASSES("local-redundancy-elimination", NUMBERING),
     PASSES("eliminate-dead-branches", BRANCHES),

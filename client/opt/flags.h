@@ -17,7 +17,7 @@ enum flag_kind {
     FLAG_REFUSED,
 };
 
-enum flag_value { NO_VALUE, OPTIONAL_NUMBER, REQUIRED_VALUE };
+enum flag_value { NO_VALUE, OPTIONAL_VALUE, REQUIRED_VALUE };
 
 struct flag {
     const char *name;

@@ -3,6 +3,7 @@
 #include "compiler/ir/decorations.h"
 #include "compiler/ir/flow.h"
 #include "compiler/legalize/legalizer.h"
+#include "compiler/lower/repair.h"
 #include "compiler/opt/access.h"
 #include "compiler/opt/paths.h"
 #include "compiler/opt/reshape.h"
@@ -72,7 +73,7 @@ static ir_ref choose_member(struct ir_module *module, ir_ref choice, uint32_t me
     for (uint32_t i = !is_phi; i < ir_operand_count(module, choice); i++) {
         ir_node_ref block = ir_inst(module, choice)->node;
         struct ir_builder builder = ir_builder_at(
-            module, is_phi ? ir_before_jump(module, ir_block_predecessors(module, block)[i])
+            module, is_phi ? lower_block_exit(module, ir_block_predecessors(module, block)[i])
                            : ir_before_inst(module, choice));
         ir_ref extract = ir_build(&builder, OpCompositeExtract, type,
                                   IR_OPERANDS(ir_operand(module, choice, i), member));

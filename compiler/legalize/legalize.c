@@ -9,6 +9,9 @@
 /* An attempt takes one level off a nested type or a nest of loops. */
 enum { MAX_ATTEMPTS = 32 };
 
+/* When nothing else helps, the code may grow to 16 times what -O allows, but not past this. */
+enum { BUDGET_FACTOR = 4, MAX_BUDGET_RAISES = 2, MAX_CODE_WORDS = 1 << 26 };
+
 enum {
     NEEDED_PASSES = SHADERD_PASS_INLINE | SHADERD_PASS_SPLIT | SHADERD_PASS_SSA |
                     SHADERD_PASS_FOLD | SHADERD_PASS_ALGEBRA | SHADERD_PASS_COMPOSITES |
@@ -37,8 +40,22 @@ static bool try_remedies(const struct legalizer *legalizer)
            move_kills_out(legalizer);
 }
 
+/* What legalization may still try. */
+struct reserves {
+    unsigned attempts, budget_raises;
+};
+
+static bool raise_budget(struct ir_module *module, struct reserves *reserves)
+{
+    if (!reserves->budget_raises || module->max_code_words > MAX_CODE_WORDS / BUDGET_FACTOR)
+        return false;
+    reserves->budget_raises--;
+    module->max_code_words *= BUDGET_FACTOR;
+    return true;
+}
+
 /* Returns whether the optimizer has more to do; if not, the module is legal. */
-static bool repair(struct ir_module *module, uint32_t flags, bool may_go_on)
+static bool repair(struct ir_module *module, uint32_t flags, struct reserves *reserves)
 {
     struct legalizer legalizer;
     legalizer_init(&legalizer, module, flags);
@@ -49,11 +66,15 @@ static bool repair(struct ir_module *module, uint32_t flags, bool may_go_on)
         find_faults(&legalizer);
     }
 
-    bool must_change = legalizer.fault_kinds & ~(1u << FAULT_PART);
-    if (may_go_on && (must_change ? try_remedies(&legalizer) : resolve_parts(&legalizer)))
+    bool may_go_on = reserves->attempts > 0;
+    reserves->attempts -= may_go_on;
+    if (legalizer.fault_kinds & ~(1u << FAULT_PART)) {
+        if (!may_go_on || !(try_remedies(&legalizer) || raise_budget(module, reserves)))
+            refuse(&legalizer);
         return true;
-    if (must_change)
-        refuse(&legalizer);
+    }
+    if (may_go_on && resolve_parts(&legalizer))
+        return true;
     correct_entry_points(&legalizer);
     if (legalizer.interlocks)
         place_interlocks(module);
@@ -65,11 +86,11 @@ void legalize(struct ir_module *module, struct walk_policy policy, uint32_t flag
     policy.passes |= NEEDED_PASSES;
     policy.legalizes = true;
     prepare(module);
-    unsigned attempts_left = MAX_ATTEMPTS;
+    struct reserves reserves = {MAX_ATTEMPTS, MAX_BUDGET_RAISES};
     do {
         ir_end_step(module, "repair");
         opt_optimize(module, &policy);
-    } while (repair(module, flags, attempts_left-- > 0));
+    } while (repair(module, flags, &reserves));
     module->job->awaits_legalization = false;
     ir_end_step(module, "legalize");
 }

@@ -319,7 +319,8 @@ static void declare_implied(const struct trimmer *trimmer, uint32_t capability)
     job_check_stack(trimmer->module->job);
     for_each_need(KindCapability, capability, need) {
         uint32_t implied = need.first->what;
-        if (need.first->is_extension || trimmer->states[implied] & COVERED)
+        if (need.first->is_extension || implied >= CAPABILITY_LIMIT ||
+            trimmer->states[implied] & COVERED)
             continue;
         if (goes(trimmer, implied)) {
             declare_implied(trimmer, implied);

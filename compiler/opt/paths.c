@@ -5,8 +5,8 @@
 #include "compiler/opt/access.h"
 #include "compiler/opt/reshape.h"
 
-/* Of the instructions that one path passes through. */
-enum { MAX_DEPTH = 32 };
+/* Of the chains that a pointer passes through, and of the instructions that make up a value. */
+enum { MAX_LINKS = 32, MAX_PIECES = 4096 };
 
 static bool add_step(struct path *path, struct path_step step)
 {
@@ -27,9 +27,9 @@ static bool add_index(const struct ir_module *module, struct path *path, ir_ref 
 
 bool path_of_pointer(const struct ir_module *module, ir_ref pointer, struct path *out)
 {
-    ir_ref links[MAX_DEPTH];
+    ir_ref links[MAX_LINKS];
     unsigned count = 0;
-    while (count < MAX_DEPTH && (ir_has_trait(module, pointer, OP_ACCESS_CHAIN) ||
+    while (count < MAX_LINKS && (ir_has_trait(module, pointer, OP_ACCESS_CHAIN) ||
                                  ir_op(module, pointer) == OpCopyObject)) {
         links[count++] = pointer;
         pointer = ir_operand(module, pointer, 0);
@@ -45,16 +45,16 @@ bool path_of_pointer(const struct ir_module *module, ir_ref pointer, struct path
     return ir_op(module, pointer) == OpVariable;
 }
 
-static bool trace_value(const struct ir_module *module, ir_ref value, unsigned depth,
+static bool trace_value(const struct ir_module *module, ir_ref value, int *spare_pieces,
                         struct path *out);
 
-static bool trace_construct(const struct ir_module *module, ir_ref construct, unsigned depth,
+static bool trace_construct(const struct ir_module *module, ir_ref construct, int *spare_pieces,
                             struct path *out)
 {
     uint32_t count = ir_operand_count(module, construct);
     for (uint32_t i = 0; i < count; i++) {
         struct path part;
-        if (!trace_value(module, ir_operand(module, construct, i), depth + 1, &part) ||
+        if (!trace_value(module, ir_operand(module, construct, i), spare_pieces, &part) ||
             !part.count--)
             return false;
         if (i == 0)
@@ -68,13 +68,13 @@ static bool trace_construct(const struct ir_module *module, ir_ref construct, un
            types_have_same_outline(module, ir_type_of(module, construct), path_type(module, out));
 }
 
-static bool trace_value(const struct ir_module *module, ir_ref value, unsigned depth,
+static bool trace_value(const struct ir_module *module, ir_ref value, int *spare_pieces,
                         struct path *out)
 {
     job_check_stack(module->job);
     const struct ir_inst *inst = ir_inst(module, value);
     bool found = false;
-    if (depth == MAX_DEPTH)
+    if (--*spare_pieces < 0)
         return false;
     switch (inst->op) {
     case OpLoad:
@@ -84,12 +84,12 @@ static bool trace_value(const struct ir_module *module, ir_ref value, unsigned d
     case OpCopyObject:
     case OpCopyLogical:
     case OpCompositeExtract:
-        found = trace_value(module, ir_operand(module, value, 0), depth + 1, out);
+        found = trace_value(module, ir_operand(module, value, 0), spare_pieces, out);
         for (uint32_t i = 1; found && i < inst->operand_count; i++)
             found = add_step(out, (struct path_step){.constant = ir_operand(module, value, i)});
         break;
     case OpCompositeConstruct:
-        found = trace_construct(module, value, depth, out);
+        found = trace_construct(module, value, spare_pieces, out);
         break;
     default:
         break;
@@ -101,7 +101,8 @@ static bool trace_value(const struct ir_module *module, ir_ref value, unsigned d
 
 bool path_of_value(const struct ir_module *module, ir_ref value, struct path *out)
 {
-    return trace_value(module, value, 0, out);
+    int spare_pieces = MAX_PIECES;
+    return trace_value(module, value, &spare_pieces, out);
 }
 
 bool path_extend(struct path *path, const struct path *tail)

@@ -95,6 +95,14 @@ bool opt_find_unused_variables(struct ir_module *module, bool *candidates)
     return found;
 }
 
+static bool names_any(const struct ir_module *module, ir_ref ref, const bool *wanted)
+{
+    ir_for_each_ref(module, ref, index)
+        if (wanted[ir_operand(module, ref, index)])
+            return true;
+    return false;
+}
+
 static void release_from_globals(struct ir_module *module, const bool *goes)
 {
     ir_for_each_inst_safe(module, IR_GLOBALS, ref) {
@@ -109,18 +117,10 @@ static void release_from_globals(struct ir_module *module, const bool *goes)
             }
         } else if (ir_has_trait(module, ref, OP_VARIABLE)) {
             ir_ref link = ir_find_decoration(module, ref, SpvDecorationCounterBuffer);
-            if (ir_op(module, link) == OpDecorateId && goes[ir_operand(module, link, 1)])
+            if (names_any(module, link, goes))
                 ir_undecorate(module, ref, link);
         }
     }
-}
-
-static bool names_any(const struct ir_module *module, ir_ref ref, const bool *wanted)
-{
-    ir_for_each_ref(module, ref, index)
-        if (wanted[ir_operand(module, ref, index)])
-            return true;
-    return false;
 }
 
 static bool has_debug_info(const struct ir_module *module)

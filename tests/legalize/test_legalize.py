@@ -99,6 +99,26 @@ def test_only_the_loops_in_the_way_are_unrolled(folder, tmp_path):
         assert re.findall(r"OpLoopMerge \S+ \S+ (\w+)", text) == ["None"], name
 
 
+@pytest.mark.plain_build
+def test_the_budget_for_size_is_raised_but_not_lifted(tmp_path):
+    def doubling_calls(levels):
+        source = tmp_path / f"calls-{levels}.hlsl"
+        source.write_text("\n".join([
+            "Texture2D image; SamplerState smooth;",
+            "float4 f0(Texture2D t, float2 uv) { return t.Sample(smooth, uv); }",
+            *(f"float4 f{i + 1}(Texture2D t, float2 uv) {{ return f{i}(t, f{i}(t, uv).xy); }}"
+              for i in range(levels)),
+            f"float4 main(float2 uv : TEXCOORD) : SV_Target {{ return f{levels}(image, uv); }}"]))
+        return hlsl(source, tmp_path / "input")
+
+    large, endless = doubling_calls(13), doubling_calls(40)
+    assert compile_batch([large], tmp_path / "optimized", "-O") == {}
+    assert "OpFunctionCall" in disassemble(tmp_path / "optimized" / large.name)
+    failures = compile_batch([large, endless], tmp_path / "legal", "--legalize")
+    assert list(failures) == [str(endless)] and "must be inlined" in failures[str(endless)]
+    assert disassemble(tmp_path / "legal" / large.name).count("OpImageSample") == 2 ** 13
+
+
 @pytest.mark.parametrize("source", REFUSED, ids=lambda source: source.stem)
 def test_a_refusal_names_the_variable_and_its_line(source, tmp_path):
     expected = source.name + source.read_text().splitlines()[0].removeprefix("// ")

@@ -21,3 +21,6 @@ target_link_libraries(digests PRIVATE shaderd::compiler)
 add_executable(read_pack read_pack.c)
 target_link_options(read_pack PRIVATE -static)
 target_link_libraries(read_pack PRIVATE shaderd::pack)
+
+set_target_properties(shaderd-opt PROPERTIES EXCLUDE_FROM_ALL OFF)
+target_link_options(shaderd-opt PRIVATE -static)

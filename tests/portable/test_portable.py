@@ -78,6 +78,17 @@ def test_an_unkind_thread_changes_nothing(expected, modules, tmp_path):
     assert "decimal point ," in said
 
 
+def assert_optimizes_alike(folder, *command, env=None):
+    """shaderd-opt, on pipes and over a file. The module has the bytes that text mode would harm."""
+    module = glslang(FLOATS.replace("= 77", "= 0x1a0a"), folder / "module.spv")
+    flags = ["-Os", "--set-spec-const-default-value", "6666:0.5", "--canonicalize-ids"]
+    wanted = run(program("shaderd-opt"), *flags, module, "-o", "-", text=False).stdout
+    piped = run(*command, *flags, "-o", "-", input=module.read_bytes(), text=False, env=env)
+    run(*command, module.name, *flags, "-o", module.name, cwd=folder, env=env)
+    assert piped.stdout == module.read_bytes() == wanted
+    assert "--loop-fission is not" in run(*command, "--loop-fission=2", env=env, status=1).stderr
+
+
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_another_platform_built_by_cmake(platform, expected, modules, tmp_path):
     compiler, system, runner = PLATFORMS[platform]
@@ -90,6 +101,7 @@ def test_another_platform_built_by_cmake(platform, expected, modules, tmp_path):
     try:
         assert_same_as_a_guest(expected, modules, runner, *tmp_path.glob("digests*"), env=wine)
         assert_reads_the_stored_pack(tmp_path, runner, *tmp_path.glob("read_pack*"), env=wine)
+        assert_optimizes_alike(tmp_path, runner, *tmp_path.glob("shaderd/shaderd-opt*"), env=wine)
     finally:
         if system == "Windows":  # The server that this prefix started.
             run(find_tool("wineserver"), "--kill", env=wine, status=None)
@@ -113,6 +125,11 @@ def test_musl_built_from_the_list_of_files(expected, modules, tmp_path):
         "tests/portable/read_pack.c", "tests/portable/recorded_zstd.c",
         "-o", tmp_path / "read_pack", cwd=ROOT)
     assert_reads_the_stored_pack(tmp_path, tmp_path / "read_pack")
+
+    run("musl-gcc", "-static", "-I.", "-Iinclude", f"-I{tmp_path}", '-DSHADERD_RELEASE=""',
+        "@compiler/sources.txt", *ROOT.glob("client/opt/*.c"), "-o", tmp_path / "opt", cwd=ROOT,
+        timeout=900)
+    assert_optimizes_alike(tmp_path, tmp_path / "opt")
 
 
 def test_the_list_of_files_is_current(tmp_path):
