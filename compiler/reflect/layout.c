@@ -24,8 +24,7 @@ static void add_bindings(struct reflector *reflector, const shaderd_reflect_entr
     for (uint32_t i = entry->bindings.first; i < entry->bindings.first + entry->bindings.count;
          i++) {
         const shaderd_reflect_binding *each = &reflector->bindings.items[i];
-        if (each->flags & SHADERD_REFLECT_USED && each->binding != NONE &&
-            each->descriptor_type != NONE)
+        if (each->binding != NONE && each->descriptor_type != NONE)
             *vector_push(reflector->job, &reflector->layout_bindings) =
                 (shaderd_reflect_layout_binding){each->binding,
                                                  each->descriptor_type,
@@ -118,11 +117,19 @@ static shaderd_reflect_layout_binding merge_binding(const struct reflector *refl
                                                     const shaderd_reflect_layout_binding *first,
                                                     const shaderd_reflect_layout_binding *end)
 {
-    shaderd_reflect_layout_binding merged = *first;
-    for (const shaderd_reflect_layout_binding *each = first + 1; each < end; each++) {
-        if (each->descriptor_type != first->descriptor_type) {
-            if (!fits_combined(each->descriptor_type) || !fits_combined(first->descriptor_type))
-                refuse_bindings(reflector, first, each);
+    /* A variable that was kept although it is unused yields to those of another type. */
+    const shaderd_reflect_layout_binding *leader = first;
+    while (leader < end && !(leader->flags & SHADERD_REFLECT_USED))
+        leader++;
+    leader = leader < end ? leader : first;
+
+    shaderd_reflect_layout_binding merged = *leader;
+    for (const shaderd_reflect_layout_binding *each = first; each < end; each++) {
+        if (each->descriptor_type != leader->descriptor_type) {
+            if (!(each->flags & SHADERD_REFLECT_USED))
+                continue;
+            if (!fits_combined(each->descriptor_type) || !fits_combined(leader->descriptor_type))
+                refuse_bindings(reflector, leader, each);
             merged.descriptor_type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
         }
         if (merged.descriptor_count &&
@@ -164,10 +171,8 @@ static void add_push_range(struct reflector *reflector, const shaderd_reflect_en
         const shaderd_reflect_push_constant *block =
             &reflector->push_constants.items[entry->push_constants.first + i];
         uint64_t block_end = (uint64_t)block->offset_bytes + block->size_bytes;
-        if (block->flags & SHADERD_REFLECT_USED) {
-            start = block->offset_bytes < start ? block->offset_bytes : start;
-            end = block_end > end ? block_end : end;
-        }
+        start = block->offset_bytes < start ? block->offset_bytes : start;
+        end = block_end > end ? block_end : end;
     }
     if (end <= start)
         return;

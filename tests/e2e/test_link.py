@@ -9,8 +9,10 @@ import pytest
 from tests.proof import spirv
 from tests.proof.batch import complaints
 from tests.proof.linking.bundles import Stage, bundle, interface_faults, outputs_of
-from tests.support import assemble, disassemble, glslang
+from tests.support import ROOT, assemble, disassemble, find_tool, glslang, run, wait_until
 from tests.support.glsl import needs_shaderc, write_tree
+from tests.support.manual import examples, run_examples
+from tests.support.redis import Redis
 
 pytestmark = needs_shaderc
 
@@ -334,6 +336,24 @@ def test_one_layout(link):
             ] == [True]
 
 
+@pytest.mark.parametrize("target", ["vulkan1.0", "vulkan1.2"])
+def test_kept_bindings_give_every_variant_one_layout(link, target):
+    stages = {**SWITCHED, "frag": "layout(push_constant) uniform P { float gain; };"
+              + SWITCHED["frag"].replace("+= reflected", "+= reflected * gain")}
+    for shiny in "true", "false":
+        linked = link("--target-env", target, "--keep-bindings", "--spec", f"7={shiny}", **stages)
+        assert linked.bindings("binding", "stage_flags") == [(0, 0, 1), (0, 1, 1)]
+        assert len(linked.reflection["pipeline"]["push_constant_ranges"]) == 1
+
+
+def test_a_kept_binding_yields_to_a_used_one(link):
+    linked = link("--target-env", "vulkan1.0", "--keep-bindings",
+                  vert=UNIFORMS + "void main() {}", frag=COLOR + """
+        layout(binding = 0) uniform sampler2D map;
+        void main() { color = texture(map, vec2(0)); }""")
+    assert linked.bindings("descriptor_type", "stage_flags") == [(0, "COMBINED_IMAGE_SAMPLER", 16)]
+
+
 def slots(text):
     found = {}
     for name, kind, number in re.findall(r"OpDecorate %(\w+) (DescriptorSet|Binding) (\d+)", text):
@@ -482,3 +502,40 @@ def test_source_level_debug_information_stays_valid(shared_daemon, tmp_path):
     shared_daemon.ctl("link", "--spec", "7=false", "--out-dir", tmp_path / "out", *modules)
     assert complaints(tmp_path / "out") == {}
     assert "OpMatrixTimesVector" not in disassemble(tmp_path / "out/a.vert.spv")
+
+
+def link_triangle(daemon, out):
+    """Each file that was written, and the summary."""
+    folder = ROOT / "client/examples/triangle"
+    done = daemon.ctl("link", "--rebind", "0:2=1:7", "--emit", "spirv", "--emit", "reflect",
+                      "--out-dir", out, folder / "triangle.vert", folder / "triangle.frag")
+    return {path.name: path.read_bytes() for path in out.iterdir()}, done.stderr
+
+
+def test_a_pipeline_travels_in_a_pack(daemon, start_daemon, tmp_path):
+    files, _ = link_triangle(daemon, tmp_path / "made")
+    daemon.ctl("export", "--all", tmp_path / "pack")
+    player = start_daemon()
+    player.ctl("import", tmp_path / "pack")
+    assert link_triangle(player, tmp_path / "played") == (files, "0 compiled, 2 cached, 0 failed\n")
+
+
+def test_a_pipeline_comes_from_the_team_cache(sandbox, start_daemon, tmp_path):
+    redis = Redis(sandbox).start()
+    try:
+        first, second = (start_daemon("--remote", redis.url, "--remote-always") for _ in range(2))
+        files, _ = link_triangle(first, tmp_path / "made")
+        wait_until(lambda: len(redis.keys()) == 2, "the uploads")
+        assert link_triangle(second, tmp_path / "fetched")[0] == files
+        assert (second.stats()["compiles"], second.stats()["remote_hits"]) == (0, 2)
+    finally:
+        redis.kill()
+
+
+def test_the_manual(tmp_path):
+    run_examples(tmp_path, "linking.md")
+    assert " Sin " not in disassemble(tmp_path / "build/triangle/triangle.vert.spv")
+    moved = Linked(None, json.loads((tmp_path / "build/moved/pipeline.json").read_text()))
+    assert moved.bindings("binding", "original_set", "original_binding") == [(1, 0, 0, 2)]
+    run(find_tool("cc"), "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-",
+        input="".join(examples("c", "linking.md")))

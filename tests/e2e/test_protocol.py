@@ -64,6 +64,8 @@ def test_answers_come_as_they_finish(script, client):
      PLAIN_OPTIONS + struct.pack("<BIQBIQ", 0, 2, 7, 0, 9, 3)),
     ({"specs": [{"name": "n", "text": "0.5"}, {"id": 1, "text": "true"}]},
      PLAIN_OPTIONS + b"\3n\0" b"0.5\0\2\1\0\0\0true\0"),
+    ({"rebinds": [{"set": 1, "binding": 2, "new_set": 3, "new_binding": 4}]},
+     PLAIN_OPTIONS + struct.pack("<B4I", 6, 1, 2, 3, 4)),
 ])
 def test_options_and_their_canonical_form_name_one_result(client, options, canonical):
     assert client.compile("m", options=options).payload == b"m" + canonical

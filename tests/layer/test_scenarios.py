@@ -120,6 +120,17 @@ def test_a_dump_has_commands_that_repeat_each_compile(play, daemon, module, tmp_
                 command.with_suffix(".after.spv").read_bytes())
 
 
+def test_a_dump_has_commands_that_repeat_each_link(play, daemon, tmp_path):
+    folder = tmp_path / "it's a/dump"
+    play("graphics_and_libraries", "--link", "--dump", folder)
+    commands = [path for path in folder.glob("*.sh") if "shaderctl link" in path.read_text()]
+    assert commands
+    for command in commands:
+        daemon.run("sh", command, env={"PATH": f"{program('shaderctl').parent}:/bin"})
+        assert (command.with_suffix(".after.spv").read_bytes() in
+                [path.read_bytes() for path in command.with_suffix(".again").iterdir()])
+
+
 def test_a_dump_that_cannot_be_written_fails_the_run(daemon, module, tmp_path):
     done = daemon.ctl("run", "--dump", tmp_path / "gone", "sh", "-c", 'rmdir "$0" && "$@"',
                       tmp_path / "gone", *scenario(module, "compute"), status=1)

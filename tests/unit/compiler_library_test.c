@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include <cmocka.h>
+#include <spirv/unified1/spirv.h>
 #include <vulkan/vulkan_core.h>
 
 #include "formats/reflection/vulkan_numbers.h"
@@ -139,12 +140,109 @@ static shaderd_status make_one_variant(struct heap *heap)
     return status;
 }
 
-static void any_allocation_may_fail(void **state)
+#define OP(name, ...) (1 + COUNT_OF(((uint32_t[]){__VA_ARGS__}))) << 16 | SpvOp##name, __VA_ARGS__
+#define BARE(name) 1 << 16 | SpvOp##name
+
+/* clang-format off */
+enum { VOID = 1, PROCEDURE, FLOAT, SAMPLER, TO_IN, TO_OUT, TO_SAMPLER, POSITION, IDLE, SENT, RECEIVED,
+       COLOR, BOUND_SAMPLER, VERTEX, FRAGMENT, LOCAL, ID_BOUND = LOCAL + 5 };
+
+/* The vertex stage copies its input to locations 0 and 3, and the fragment stage reads only 3. */
+static const uint32_t two_stages[] = {
+    SpvMagicNumber, 0x10000, 0, ID_BOUND, 0,
+    OP(Capability, SpvCapabilityShader),
+    OP(MemoryModel, SpvAddressingModelLogical, SpvMemoryModelGLSL450),
+    OP(EntryPoint, SpvExecutionModelVertex, VERTEX, 'v', POSITION, IDLE, SENT),
+    OP(EntryPoint, SpvExecutionModelFragment, FRAGMENT, 'f', RECEIVED, COLOR),
+    OP(ExecutionMode, FRAGMENT, SpvExecutionModeOriginUpperLeft),
+    OP(Decorate, POSITION, SpvDecorationLocation, 2),
+    OP(Decorate, IDLE, SpvDecorationLocation, 0),
+    OP(Decorate, SENT, SpvDecorationLocation, 3),
+    OP(Decorate, RECEIVED, SpvDecorationLocation, 3),
+    OP(Decorate, COLOR, SpvDecorationLocation, 0),
+    OP(Decorate, BOUND_SAMPLER, SpvDecorationDescriptorSet, 0),
+    OP(Decorate, BOUND_SAMPLER, SpvDecorationBinding, 5),
+    OP(TypeVoid, VOID),
+    OP(TypeFunction, PROCEDURE, VOID),
+    OP(TypeFloat, FLOAT, 32),
+    OP(TypeSampler, SAMPLER),
+    OP(TypePointer, TO_IN, SpvStorageClassInput, FLOAT),
+    OP(TypePointer, TO_OUT, SpvStorageClassOutput, FLOAT),
+    OP(TypePointer, TO_SAMPLER, SpvStorageClassUniformConstant, SAMPLER),
+    OP(Variable, TO_IN, POSITION, SpvStorageClassInput),
+    OP(Variable, TO_OUT, IDLE, SpvStorageClassOutput),
+    OP(Variable, TO_OUT, SENT, SpvStorageClassOutput),
+    OP(Variable, TO_IN, RECEIVED, SpvStorageClassInput),
+    OP(Variable, TO_OUT, COLOR, SpvStorageClassOutput),
+    OP(Variable, TO_SAMPLER, BOUND_SAMPLER, SpvStorageClassUniformConstant),
+    OP(Function, VOID, VERTEX, 0, PROCEDURE),
+    OP(Label, LOCAL),
+    OP(Load, FLOAT, LOCAL + 1, POSITION),
+    OP(Store, IDLE, LOCAL + 1),
+    OP(Store, SENT, LOCAL + 1),
+    BARE(Return), BARE(FunctionEnd),
+    OP(Function, VOID, FRAGMENT, 0, PROCEDURE),
+    OP(Label, LOCAL + 2),
+    OP(Load, FLOAT, LOCAL + 3, RECEIVED),
+    OP(Store, COLOR, LOCAL + 3),
+    OP(Load, SAMPLER, LOCAL + 4, BOUND_SAMPLER),
+    BARE(Return), BARE(FunctionEnd),
+};
+/* clang-format on */
+
+static void assert_linked(const shaderd_result *result)
 {
-    (void)state;
+    const shaderd_linked *linked = shaderd_linked_view(result->data, result->size_bytes);
+    assert_non_null(linked);
+    assert_int_equal(linked->stage_count, 2);
+    assert_int_equal(linked->stages[0].stage, VK_SHADER_STAGE_FRAGMENT_BIT);
+    assert_string_equal(shaderd_linked_entry_name(linked, 1), "v");
+    assert_int_equal(*(const uint32_t *)shaderd_linked_output(linked, 1), SpvMagicNumber);
+
+    const shaderd_reflection *r = shaderd_linked_reflection(linked);
+    const shaderd_reflect_entry *vertex = &shaderd_reflect_entries(r)[linked->stages[1].entry];
+    assert_int_equal(vertex->outputs.count, 1);
+    assert_int_equal(shaderd_reflect_variables(r, vertex->outputs)->location, 0);
+    uint32_t count;
+    assert_int_equal(shaderd_reflect_vertex_attributes(r, &count)->location, 2);
+    const shaderd_reflect_layout_binding *binding = shaderd_reflect_layout_bindings(r, &count);
+    assert_int_equal(count, 1);
+    assert_int_equal(binding->set, 1);
+    assert_int_equal(binding->binding, 9);
+}
+
+static shaderd_status link_one_pipeline(struct heap *heap)
+{
+    shaderd_compiler *compiler;
+    shaderd_module *pipeline = NULL;
+    const shaderd_pipeline_stage stages[] = {
+        {.code = two_stages, .size_bytes = sizeof two_stages, .entry_name = "f"},
+        {.code = two_stages, .size_bytes = sizeof two_stages, .entry_name = "v"},
+    };
+    shaderd_status status = create(heap, &compiler);
+    if (status == SHADERD_OK)
+        status = shaderd_compiler_pipeline_open(compiler, stages, COUNT_OF(stages), &pipeline);
+    if (status == SHADERD_OK)
+        status = shaderd_module_rebind(pipeline, &(shaderd_rebind){0, 5, 1, 9}, 1);
+    if (status == SHADERD_OK) {
+        shaderd_request request = {
+            .module = pipeline, .emit = SHADERD_EMIT_SPIRV, .flags = SHADERD_KEEP_BINDINGS};
+        shaderd_result result;
+        status = shaderd_compiler_compile(compiler, &request, &result);
+        if (status == SHADERD_OK)
+            assert_linked(&result);
+        shaderd_result_release(&result);
+    }
+    shaderd_module_close(pipeline);
+    shaderd_compiler_free(compiler);
+    return status;
+}
+
+static void fail_each_allocation(shaderd_status (*work)(struct heap *))
+{
     for (long failing = 0;; failing++) {
         struct heap heap = {0, failing};
-        shaderd_status status = make_one_variant(&heap);
+        shaderd_status status = work(&heap);
         assert_int_equal(heap.live, 0);
         assert_int_equal(status, heap.until_failure < 0 ? SHADERD_OUT_OF_MEMORY : SHADERD_OK);
         if (status == SHADERD_OK) {
@@ -152,6 +250,13 @@ static void any_allocation_may_fail(void **state)
             return;
         }
     }
+}
+
+static void any_allocation_may_fail(void **state)
+{
+    (void)state;
+    fail_each_allocation(make_one_variant);
+    fail_each_allocation(link_one_pipeline);
 }
 
 static void assert_refused(shaderd_compiler *compiler, shaderd_request request,
