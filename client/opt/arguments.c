@@ -18,6 +18,7 @@ struct parser {
     uint32_t passes;
     uint32_t kept_by_all; /* The KEEPING_FLAGS of every pass so far that drops variables. */
     uint32_t preserved;   /* The `flags` of each FLAG_PRESERVE. */
+    uint32_t flags_if_inlining;
     shaderd_spec_text *specs;
 };
 
@@ -137,6 +138,7 @@ static void apply_flag(struct parser *parser, const struct flag *flag, char *val
         parser->preserved |= flag->flags;
         break;
     case FLAG_VALIDATOR:
+        parser->flags_if_inlining |= flag->flags;
         break;
     case FLAG_SPEC_VALUES:
         add_spec_values(parser, flag, value);
@@ -207,6 +209,9 @@ static void complete_request(const struct parser *parser)
         request->flags |= SHADERD_OPTIMIZE;
         request->disabled_passes = speed_flag.passes & ~parser->passes;
     }
+    /* spirv-opt's -O legalizes in passing, and some builds count on that. */
+    if (parser->passes & SHADERD_PASS_INLINE)
+        request->flags |= parser->flags_if_inlining;
     if (request->flags & SHADERD_DROP_UNUSED)
         request->flags |= parser->kept_by_all;
     request->flags |= parser->preserved & KEEPING_FLAGS;

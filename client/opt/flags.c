@@ -101,7 +101,7 @@ const struct flag long_flags[] = {
     OF_KIND("help", FLAG_HELP),
     OF_KIND("version", FLAG_VERSION),
 
-    OF_KIND("before-hlsl-legalization", FLAG_VALIDATOR),
+    {"before-hlsl-legalization", FLAG_VALIDATOR, .flags = SHADERD_LEGALIZE},
     OF_KIND("relax-block-layout", FLAG_VALIDATOR),
     OF_KIND("relax-logical-pointer", FLAG_VALIDATOR),
     OF_KIND("relax-struct-store", FLAG_VALIDATOR),

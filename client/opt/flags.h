@@ -8,7 +8,7 @@
 enum flag_kind {
     FLAG_PASS,      /* Its `flags` and `passes` do its job. With neither, every compile does. */
     FLAG_PRESERVE,  /* Sets the `flags` that keep something, and clears those that drop it. */
-    FLAG_VALIDATOR, /* Means nothing, since the input is not validated. */
+    FLAG_VALIDATOR, /* Nothing is validated. Its `flags` are for when calls are inlined. */
     FLAG_SPEC_VALUES,
     FLAG_TARGET_ENV,
     FLAG_MAX_ID_BOUND,

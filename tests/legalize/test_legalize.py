@@ -12,7 +12,7 @@ from tests.legalize.hlsl import HERE, legalized_by_spirv_opt, sources, translate
 from tests.proof import gpu
 from tests.proof.batch import compile_batch, complaints
 from tests.proof.differential.compare import COMPARED, DIFFERENT, Comparison
-from tests.support import ROOT, assemble, corpus, disassemble
+from tests.support import ROOT, assemble, corpus, disassemble, program, run
 
 LEGAL, REFUSED = (sorted((HERE / name).iterdir()) for name in ("legal", "refused"))
 GOLDENS = [path for path in sorted((ROOT / "tests/golden").glob("legalize-*.golden"))
@@ -80,6 +80,13 @@ def test_whatever_spirv_opt_makes_valid_becomes_valid_and_computes_the_same(tmp_
     compared = assert_same_results({output: module for module, output in theirs.items()}, tmp_path)
     print(f"{len(theirs)} are valid, and {compared} were run and compared")
     assert compared > len(theirs) / 3
+
+
+@pytest.mark.parametrize("flags", ["--legalize-hlsl", "--before-hlsl-legalization -O"])
+def test_shaderd_opt_legalizes(flags, folder, tmp_path):
+    for module in (folder / "input").iterdir():
+        run(program("shaderd-opt"), *flags.split(), module, "-o", tmp_path / module.name)
+    assert len(list(tmp_path.iterdir())) == len(LEGAL) and complaints(tmp_path) == {}
 
 
 def test_unused_bindings_stay_unless_asked(folder, tmp_path):
