@@ -62,3 +62,10 @@ _shaderd_complete_glslc() {
     [[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace 2>/dev/null
 }
 complete -o default -F _shaderd_complete_glslc shaderd-glslc
+
+_shaderd_complete_opt() {
+    local current=$2
+    COMPREPLY=()
+    [[ $current != -* ]] || _shaderd_offer "-O -Os $("$1" --help | grep -oE -- '--[a-z][a-z-]+')"
+}
+complete -o default -F _shaderd_complete_opt shaderd-opt

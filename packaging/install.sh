@@ -99,6 +99,7 @@ template "$PREFIX/share/man/man3" docs/man/*.3
 place "$PREFIX/share/bash-completion/completions/shaderctl" install -m 644 packaging/completion.bash
 place "$PREFIX/share/bash-completion/completions/shaderd" ln -s shaderctl
 place "$PREFIX/share/bash-completion/completions/shaderd-glslc" ln -s shaderctl
+place "$PREFIX/share/bash-completion/completions/shaderd-opt" ln -s shaderctl
 manual=$PREFIX/share/doc/shaderd
 copy 644 "$manual" LICENSE docs/*.svg
 for page in README.md CHANGELOG.md docs/*.md; do

@@ -217,6 +217,12 @@ def test_the_portable_way_to_write_files(shader, tmp_path):
     check_files(tmp_path / "portable", shader, tmp_path / "files")
 
 
+def test_bash_completion():
+    script = 'source "$0"; _shaderd_complete_opt "$1" --strip-; echo "${COMPREPLY[*]}"'
+    done = run("bash", "-c", script, ROOT / "packaging/completion.bash", program("shaderd-opt"))
+    assert done.stdout.split() == ["--strip-debug", "--strip-nonsemantic", "--strip-reflect"]
+
+
 @pytest.mark.parametrize("page", ["shaderd-opt.md", "trimming.md"])
 def test_the_manual(page, tmp_path):
     run_examples(tmp_path, page)
