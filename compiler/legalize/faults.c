@@ -98,9 +98,12 @@ void legalizer_init(struct legalizer *legalizer, struct ir_module *module, uint3
         .holdings = job_scratch_zeroed(module->job, module->inst_count),
     };
     struct permissions permissions = read_capabilities(legalizer);
-    ir_for_each_inst(module, IR_GLOBALS, ref)
+    ir_for_each_inst(module, IR_GLOBALS, ref) {
         if (!ir_type_of(module, ref))
             legalizer->holdings[ref] = (uint8_t)classify(legalizer, permissions, ref);
+        else if (ir_op(module, ref) == OpVariable)
+            *vector_push(module->job, &legalizer->globals) = ref;
+    }
 }
 
 static void add_fault_if(struct legalizer *legalizer, bool holds, enum fault_kind kind, ir_ref ref)
@@ -263,9 +266,8 @@ void find_faults(struct legalizer *legalizer)
             }
         }
     }
-    ir_for_each_inst(module, IR_GLOBALS, ref)
-        if (ir_op(module, ref) == OpVariable)
-            check_variable(legalizer, ref);
+    for_each_global(legalizer, ref)
+        check_variable(legalizer, ref);
     if (dropped_debug_value)
         opt_dead_code(module, DEAD_CODE_UNUSED);
 }

@@ -23,9 +23,7 @@ static void prune_shared_lists(const struct legalizer *legalizer)
 {
     struct ir_module *module = legalizer->module;
     bool *candidates = job_scratch_zeroed(module->job, module->inst_count);
-    ir_for_each_inst(module, IR_GLOBALS, ref) {
-        if (ir_op(module, ref) != OpVariable)
-            continue;
+    for_each_global(legalizer, ref) {
         uint32_t storage = ir_operand(module, ref, 0);
         bool is_port = storage == SpvStorageClassInput || storage == SpvStorageClassOutput;
         candidates[ref] =
@@ -42,8 +40,8 @@ static void list_accessed(const struct legalizer *legalizer, ir_ref entry_point)
     ir_for_each_ref(module, entry_point, index)
         is_listed[ir_operand(module, entry_point, index)] = true;
     VECTOR(uint32_t) missing = {0};
-    ir_for_each_inst(module, IR_GLOBALS, ref) {
-        if (!legalizer->accessed[ref] || is_listed[ref] || ir_op(module, ref) != OpVariable)
+    for_each_global(legalizer, ref) {
+        if (!legalizer->accessed[ref] || is_listed[ref])
             continue;
         uint32_t storage = ir_operand(module, ref, 0);
         if (module->spirv_version >= 0x10400 || storage == SpvStorageClassInput ||

@@ -40,8 +40,9 @@ struct legalizer {
     struct ir_module *module;
     uint32_t flags; /* The request's. */
     size_t inst_count;
-    uint8_t *holdings; /* By type. */
-    bool *accessed;    /* By variable: some load, store or chain names it. */
+    uint8_t *holdings;      /* By type. */
+    bool *accessed;         /* By variable: some load, store or chain names it. */
+    VECTOR(ir_ref) globals; /* The variables among them. */
     VECTOR(struct fault) faults;
     unsigned fault_kinds; /* A bit for each. */
 
@@ -51,6 +52,11 @@ struct legalizer {
     /* From the types. */
     bool has_texel_pointers, has_local_resources;
 };
+
+#define for_each_global(legalizer, ref)                                                            \
+    for (ir_ref ref##_at = 0, ref; ref##_at < (legalizer)->globals.count &&                        \
+                                   (ref = (legalizer)->globals.items[ref##_at], true);             \
+         ref##_at++)
 
 #define for_each_fault(legalizer, wanted, ref)                                                     \
     for (size_t ref##_at = 0; ref##_at < (legalizer)->faults.count; ref##_at++)                    \

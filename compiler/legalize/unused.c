@@ -9,6 +9,7 @@ enum { MAX_LOCATION = 127 };
 /* By location and by whether it is an output: how many variables begin there. */
 struct locations {
     uint8_t counts[MAX_LOCATION + 1][2];
+    bool are_counted;
 };
 
 static uint8_t *count_at(struct locations *locations, const struct ir_module *module,
@@ -24,17 +25,33 @@ static uint8_t *count_at(struct locations *locations, const struct ir_module *mo
     return &locations->counts[location][storage == SpvStorageClassOutput];
 }
 
+static bool shares_location(const struct legalizer *legalizer, ir_ref variable,
+                            struct locations *locations)
+{
+    if (!locations->are_counted) {
+        for_each_global(legalizer, ref) {
+            uint8_t *count = count_at(locations, legalizer->module, ref);
+            if (count && *count < UINT8_MAX)
+                ++*count;
+        }
+        locations->are_counted = true;
+    }
+    const uint8_t *count = count_at(locations, legalizer->module, variable);
+    return count && *count > 1;
+}
+
 /* Front ends get many built-ins' types wrong, and no pipeline depends on an unused one. */
-static bool is_doubtful_port(const struct ir_module *module, ir_ref variable,
+static bool is_doubtful_port(const struct legalizer *legalizer, ir_ref variable,
                              struct locations *locations)
 {
+    const struct ir_module *module = legalizer->module;
     ir_ref type = without_arrays(module, variable_type(module, variable));
     if (ir_find_decoration(module, variable, SpvDecorationBuiltIn))
         return true;
     if (!ir_find_decoration(module, variable, SpvDecorationLocation))
         return !is_block(module, type);
-    const uint8_t *count = count_at(locations, module, variable);
-    return (count && *count > 1) || ir_op(module, ir_component_type(module, type)) == OpTypeBool;
+    return shares_location(legalizer, variable, locations) ||
+           ir_op(module, ir_component_type(module, type)) == OpTypeBool;
 }
 
 static bool is_illegal_resource(const struct legalizer *legalizer, ir_ref variable)
@@ -58,7 +75,7 @@ static bool is_doubtful(const struct legalizer *legalizer, ir_ref variable,
     case SpvStorageClassInput:
     case SpvStorageClassOutput:
         return !(legalizer->flags & SHADERD_KEEP_INTERFACE) &&
-               is_doubtful_port(module, variable, locations) &&
+               is_doubtful_port(legalizer, variable, locations) &&
                !variable_matters_unused(module, variable);
     case SpvStorageClassUniformConstant:
     case SpvStorageClassUniform:
@@ -74,24 +91,15 @@ static bool is_doubtful(const struct legalizer *legalizer, ir_ref variable,
 bool drop_illegal_unused(const struct legalizer *legalizer)
 {
     struct ir_module *module = legalizer->module;
-    VECTOR(ir_ref) idle = {0};
-    ir_for_each_inst(module, IR_GLOBALS, ref)
-        if (ir_op(module, ref) == OpVariable && !legalizer->accessed[ref])
-            *vector_push(module->job, &idle) = ref;
-    if (!idle.count)
-        return false;
-
     struct locations locations = {0};
-    ir_for_each_inst(module, IR_GLOBALS, ref) {
-        uint8_t *count =
-            ir_op(module, ref) == OpVariable ? count_at(&locations, module, ref) : NULL;
-        if (count && *count < UINT8_MAX)
-            ++*count;
+    bool *goes = NULL;
+    for_each_global(legalizer, ref) {
+        if (legalizer->accessed[ref] || !is_doubtful(legalizer, ref, &locations))
+            continue;
+        goes = goes ? goes : job_scratch_zeroed(module->job, module->inst_count);
+        goes[ref] = true;
     }
-    bool *goes = job_scratch_zeroed(module->job, module->inst_count), any = false;
-    for (size_t i = 0; i < idle.count; i++)
-        any |= goes[idle.items[i]] = is_doubtful(legalizer, idle.items[i], &locations);
-    if (!any || !opt_find_unused_variables(module, goes))
+    if (!goes || !opt_find_unused_variables(module, goes))
         return false;
     opt_remove_variables(module, goes);
     return true;

@@ -76,7 +76,7 @@ void mark_volatile_built_ins(const struct legalizer *legalizer)
         make_loads_volatile(module, stages);
         return;
     }
-    ir_for_each_inst(module, IR_GLOBALS, ref)
+    for_each_global(legalizer, ref)
         if (changes_in(module, ref) & stages &&
             !ir_find_decoration(module, ref, SpvDecorationVolatile))
             ir_decorate(module, ref, SpvDecorationVolatile);
