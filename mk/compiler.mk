@@ -27,12 +27,9 @@ $(BUILD)/obj/tests/unit/compiler_library_test.o: PROJECT_CPPFLAGS += \
 
 # The identity is a digest of the code that can change an output, without its comments and layout,
 # so no change can meet an older one's results and no other change empties a cache.
-CANNOT_CHANGE_OUTPUT := compiler/api/% compiler/identity.c compiler/valid% compiler/ir/valid% \
-	formats/%/check.h base/allocator.h base/clock.h base/error.% base/sanitizer.h base/stack.% \
-	base/standard_output.% base/status.c
-IDENTITY_FILES := $(filter-out $(CANNOT_CHANGE_OUTPUT),$(COMPILER_FILES)) \
-	$(addprefix include/shaderd/,compile.h ir_format.h ir_walk.h reflection.h status.h) \
-	$(wildcard include/shaderd/pipeline.h)
+CANNOT_CHANGE_OUTPUT := base/% compiler/api/% compiler/identity.c compiler/valid% compiler/ir/valid%
+IDENTITY_FILES := $(filter-out $(CANNOT_CHANGE_OUTPUT),$(COMPILER_FILES)) base/float_mode.c \
+	base/message.c $(addprefix include/shaderd/,compile.h ir_format.h ir_walk.h pipeline.h reflection.h)
 $(BUILD)/gen/compiler_identity.h: $(IDENTITY_FILES) mk/code-only.awk
 	@mkdir -p $(@D)
 	@awk -f mk/code-only.awk $(IDENTITY_FILES) > $@.code

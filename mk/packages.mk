@@ -15,9 +15,9 @@ DEMO_PACKAGES := $(BUILD_PACKAGES) glslang-tools
 TEST_PACKAGES := $(DEMO_PACKAGES) clang libclang-rt-dev llvm glslc git libcmocka-dev \
 	python3-pytest python3-pytest-xdist python3-protobuf \
 	spirv-tools spirv-cross mesa-vulkan-drivers vulkan-tools vulkan-validationlayers xvfb \
-	graphviz liblmdb-dev memcached redis-server systemd strace pkgconf dpkg-dev man-db
-TEST_PACKAGES += ninja-build zstd
-TEST_PACKAGES += cmake locales musl-tools qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+	graphviz liblmdb-dev memcached redis-server systemd strace pkgconf dpkg-dev man-db \
+	cmake ninja-build zstd
+PORTABILITY_PACKAGES := locales musl-tools qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	gcc-i686-linux-gnu libc6-dev-i386-cross gcc-mingw-w64-x86-64-win32 wine wine64
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 PIGLIT_PACKAGES := piglit libgl1-mesa-dri libegl1 libegl-mesa0 mesa-vulkan-drivers
@@ -38,7 +38,7 @@ MISSING := $(shell CC='$(CC) $(CPPFLAGS)' sh mk/packages.sh missing $(BUILD_NEED
 $(if $(MISSING),$(error Missing, by Debian's names: $(MISSING). "make packages" installs them))
 endif
 
-# FOR is a list of BUILD, DEMO, TEST, LINT and PIGLIT.
+# FOR is a list of BUILD, DEMO, TEST, LINT, PIGLIT and PORTABILITY.
 FOR ?= BUILD
 .PHONY: packages peers demo
 packages:

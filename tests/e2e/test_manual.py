@@ -2,7 +2,9 @@
 import os
 import re
 
-from tests.support import ROOT, find_tool, run
+import pytest
+
+from tests.support import ROOT, find_tool, glslang, program, run
 from tests.support.manual import examples, run_examples
 
 
@@ -18,6 +20,22 @@ def test_specialization(tmp_path):
 def test_the_optimizer(tmp_path):
     assert "= Phi " in run_examples(tmp_path, "optimizer.md").stdout
     assert (tmp_path / "build/out.spv").exists()
+
+
+@pytest.mark.plain_build
+def test_the_compiler_library(shared_daemon, tmp_path):
+    source, = examples("c", "compiler-library.md")
+    run(find_tool("cc"), "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include", "-xc", "-", "-xnone",
+        program("libshaderd-compiler.a"), "-lm", "-o", tmp_path / "optimize", input=source)
+    module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "shader.spv")
+    done = run(tmp_path / "optimize", input=module.read_bytes(), text=False)
+    assert done.stdout == shared_daemon.compile(module, "-O", "--emit", "spirv")
+
+
+def test_the_ir_counter_compiles():
+    source, = examples("c", "ir.md")
+    run(find_tool("cc"), "-Werror", "-fsyntax-only", f"-I{ROOT}/include", "-include",
+        "shaderd_ir.h", "-xc", "-", input=source)
 
 
 def test_the_new_pass_compiles():

@@ -3,6 +3,7 @@ does so on an unkind thread."""
 import random
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -72,6 +73,8 @@ def assert_same_as_a_guest(expected, modules, *command, env=None):
 
 
 def test_an_unkind_thread_changes_nothing(expected, modules, tmp_path):
+    if not Path("/usr/share/i18n/locales/tr_TR").exists():
+        pytest.skip("the sources of locales are not installed")
     run(find_tool("localedef"), "-i", "tr_TR", "-f", "UTF-8", tmp_path / "tr_TR.UTF-8")
     said = assert_same_as_a_guest(expected, modules, program("tests/portable/digests"),
                                   env={"LOCPATH": tmp_path, "LC_ALL": "tr_TR.UTF-8"})
