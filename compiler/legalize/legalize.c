@@ -30,14 +30,35 @@ static void prepare(struct ir_module *module)
         load_copied_originals(&legalizer);
 }
 
-/* One remedy at a time, since each outdates the faults. Those that grow the code come last. */
+/* These leave only dead code, which is quicker to remove than to optimize again. Here and below,
+ * one remedy is taken at a time, since each outdates the faults. */
+static bool try_quick_remedies(const struct legalizer *legalizer)
+{
+    return restore_originals(legalizer) ||
+           (has_fault(legalizer, FAULT_VARIABLE) && opt_forward_copies(legalizer->module)) ||
+           resolve_parts(legalizer);
+}
+
+/* Those that grow the code come last. */
 static bool try_remedies(const struct legalizer *legalizer)
 {
-    return retype(legalizer) || resolve_choices(legalizer) || restore_originals(legalizer) ||
-           opt_forward_copies(legalizer->module) || resolve_parts(legalizer) ||
-           split_bindings(legalizer) || flatten_bindings(legalizer) || split_locals(legalizer) ||
-           move_qualifiers(legalizer) || force_inlining(legalizer) || force_unrolling(legalizer) ||
-           move_kills_out(legalizer);
+    return retype(legalizer) || resolve_choices(legalizer) ||
+           opt_forward_copies(legalizer->module) || split_bindings(legalizer) ||
+           flatten_bindings(legalizer) || split_locals(legalizer) || move_qualifiers(legalizer) ||
+           force_inlining(legalizer) || force_unrolling(legalizer) || move_kills_out(legalizer);
+}
+
+static void survey(struct legalizer *legalizer, struct ir_module *module, uint32_t flags)
+{
+    legalizer_init(legalizer, module, flags);
+    find_faults(legalizer);
+    if (!drop_illegal_unused(legalizer))
+        return;
+    opt_dead_code(module, DEAD_CODE_UNUSED);
+    if (legalizer->fault_kinds) { /* Some may have been of what went. */
+        legalizer_init(legalizer, module, flags);
+        find_faults(legalizer);
+    }
 }
 
 /* What legalization may still try. */
@@ -58,23 +79,20 @@ static bool raise_budget(struct ir_module *module, struct reserves *reserves)
 static bool repair(struct ir_module *module, uint32_t flags, struct reserves *reserves)
 {
     struct legalizer legalizer;
-    legalizer_init(&legalizer, module, flags);
-    find_faults(&legalizer);
-    if (drop_illegal_unused(&legalizer)) {
-        opt_dead_code(module, DEAD_CODE_UNUSED);
-        legalizer_init(&legalizer, module, flags);
-        find_faults(&legalizer);
-    }
-
+    survey(&legalizer, module, flags);
     bool may_go_on = reserves->attempts > 0;
     reserves->attempts -= may_go_on;
+    if (legalizer.fault_kinds && may_go_on && try_quick_remedies(&legalizer)) {
+        opt_dead_code(module, DEAD_CODE_UNUSED);
+        survey(&legalizer, module, flags);
+        if (legalizer.fault_kinds)
+            return true;
+    }
     if (legalizer.fault_kinds & ~(1u << FAULT_PART)) {
         if (!may_go_on || !(try_remedies(&legalizer) || raise_budget(module, reserves)))
             refuse(&legalizer);
         return true;
     }
-    if (may_go_on && resolve_parts(&legalizer))
-        return true;
     correct_entry_points(&legalizer);
     if (legalizer.interlocks)
         place_interlocks(module);
