@@ -49,7 +49,8 @@ static bool type_is_valid(const struct ir_module *module, ir_ref type)
     case OpTypeRuntimeArray:
         return true;
     case OpTypeArray:
-        return !was_specialized(module, operands[1]) || keeper_length_of(module, type) > 0;
+        return !was_specialized(module, operands[1]) ||
+               keeper_length_of(module, type) - 1 < UINT32_MAX;
     case OpTypeVectorIdEXT:
         return keeper_length_of(module, type) - 1 < MAX_VECTOR_COMPONENTS;
     case OpTypeCooperativeMatrixKHR:
