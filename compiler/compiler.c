@@ -25,6 +25,7 @@
 #include "compiler/specialize/normal_form.h"
 #include "compiler/specialize/specialize.h"
 #include "compiler/specialize/stand_ins.h"
+#include "compiler/spirv/from_ir.h"
 #include "compiler/spirv/spirv.h"
 #include "compiler/steps.h"
 
@@ -310,6 +311,12 @@ static void link_stages(const struct invocation *call, struct bytes pipeline)
     deliver(call, link_pipeline(&compiler->job, pipeline, call->options, &compiler->stage_number));
 }
 
+static bool asks_for_plain_ir(const struct options *options)
+{
+    return options->emit == SHADERD_EMIT_IR && !options->flags && !options->entry_name &&
+           !options->spec_count && !options->rebind_count;
+}
+
 static void run_all_steps(void *context)
 {
     const struct invocation *call = context;
@@ -319,6 +326,13 @@ static void run_all_steps(void *context)
         return;
     }
     steps_read(&call->compiler->job, call->input, module);
+    if (is_serialized_ir(call->input) && asks_for_plain_ir(call->options)) {
+        /* Written afresh, it would say the same with its instructions under other indices. */
+        void *copy =
+            memcpy(job_allocate(module->job, call->input.size), call->input.data, call->input.size);
+        deliver(call, (struct bytes){copy, call->input.size});
+        return;
+    }
     run_shared_steps(module, call->options, options_specialize(call->options));
     deliver(call, run_variant_steps(module, call->options));
 }

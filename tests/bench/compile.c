@@ -1,5 +1,6 @@
-/* Times the compiler in process, on one thread, keeping nothing between runs but its arena's
- * memory. Prints a line a file: path, input bytes, best nanoseconds, output bytes. */
+/* Times shaderd_compiler_compile() on one thread, with releasing its result. Nothing is kept
+ * between runs but working memory. Prints a line a file: path, input bytes, best nanoseconds,
+ * output bytes. */
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,35 +18,50 @@ struct benchmark {
     bool show_memory;
 };
 
-static bool time_file(const struct benchmark *benchmark, struct compiler *compiler,
+static size_t peak_bytes(struct file module, const struct options *options)
+{
+    struct compile_output out;
+    struct compiler *compiler = compiler_create();
+    if (!compiler ||
+        compiler_run(compiler, module.words, module.size_bytes, options, &out) != SHADERD_OK)
+        errx(1, "the compile did not repeat");
+    size_t size_bytes = compiler_peak_bytes(compiler);
+    compiler_free(compiler);
+    return size_bytes;
+}
+
+static bool time_file(const struct benchmark *benchmark, shaderd_compiler *compiler,
                       const char *path)
 {
     struct file module = file_read(path);
-    struct compile_output out;
-    shaderd_status status;
+    shaderd_request request = benchmark->arguments.parsed.request;
+    request.code = module.words;
+    request.size_bytes = module.size_bytes;
+    shaderd_result result = {0};
     uint64_t best_ns = UINT64_MAX;
     unsigned long run = 0;
     do {
         uint64_t start_ns = benchmark->clock_ns();
-        status = compiler_run(compiler, module.words, module.size_bytes,
-                              &benchmark->arguments.options, &out);
+        shaderd_result_release(&result);
+        shaderd_compiler_compile(compiler, &request, &result);
         uint64_t took_ns = benchmark->clock_ns() - start_ns;
         best_ns = took_ns < best_ns ? took_ns : best_ns;
-    } while (status == SHADERD_OK && ++run < benchmark->runs);
-    free(module.words);
+    } while (result.status == SHADERD_OK && ++run < benchmark->runs);
 
-    if (status != SHADERD_OK) {
-        warnx("%s: %s", path, out.message);
+    if (result.status == SHADERD_OK) {
+        printf("%s\t%zu\t%" PRIu64 "\t%zu", path, module.size_bytes, best_ns, result.size_bytes);
+        if (benchmark->show_instructions)
+            printf("\t%zu", spirv_function_instructions(result.data, result.size_bytes / 4));
+        if (benchmark->show_memory)
+            printf("\t%zu", peak_bytes(module, &benchmark->arguments.options));
+        putchar('\n');
+    } else {
+        warnx("%s: %s", path, result.message);
         printf("%s\tfailed\n", path);
-        return false;
     }
-    printf("%s\t%zu\t%" PRIu64 "\t%zu", path, module.size_bytes, best_ns, out.size_bytes);
-    if (benchmark->show_instructions)
-        printf("\t%zu", spirv_function_instructions(out.data, out.size_bytes / 4));
-    if (benchmark->show_memory)
-        printf("\t%zu", compiler_peak_bytes(compiler));
-    putchar('\n');
-    return true;
+    shaderd_result_release(&result);
+    free(module.words);
+    return result.status == SHADERD_OK;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -83,15 +99,17 @@ int main(int argc, char **argv)
     argp_parse(&argp, argc, argv, 0, &first, &benchmark);
     if (benchmark.show_instructions && benchmark.arguments.options.emit != SHADERD_EMIT_SPIRV)
         errx(2, "--instructions needs --emit spirv");
+    if (benchmark.arguments.options.rebind_count)
+        errx(2, "--rebind needs a module handle, which this program does not time");
 
-    struct compiler *compiler = compiler_create();
-    if (!compiler)
-        errx(1, "out of memory");
+    shaderd_compiler *compiler;
+    if (shaderd_compiler_create(NULL, &compiler) != SHADERD_OK)
+        errx(1, "%s", shaderd_last_error());
     struct input_list inputs = input_list_create(argv + first, (size_t)(argc - first));
     bool all_compiled = true;
     for (size_t i = 0; i < inputs.count; i++)
         all_compiled &= time_file(&benchmark, compiler, inputs.items[i].path);
     input_list_free(&inputs);
-    compiler_free(compiler);
+    shaderd_compiler_free(compiler);
     return !all_compiled;
 }

@@ -169,6 +169,7 @@ def test_shaderctl_checks_ir_before_it_compiles_it(shared_daemon, tmp_path):
     module = glslang(ROOT / "client/examples/demo/collatz.comp", tmp_path / "a.spv")
     blob = shared_daemon.compile(module)
     (tmp_path / "a.ir").write_bytes(blob)
+    assert shared_daemon.compile(tmp_path / "a.ir") == blob
     assert shared_daemon.compile(tmp_path / "a.ir", "-O") == shared_daemon.compile(module, "-O")
     (tmp_path / "a.ir").write_bytes(blob[:-1] + b"\1")
     assert "checksum" in shared_daemon.ctl("compile", tmp_path / "a.ir", status=1).stderr

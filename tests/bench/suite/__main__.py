@@ -11,14 +11,15 @@ from pathlib import Path
 import pytest
 
 from tests.bench.suite import (chart, compiler, first, glsl, interfaces, legalize, link, packs,
-                               rows, service)
+                               page, rows, service)
 from tests.bench.suite.bench import Bench
 from tests.support import ROOT
 
 # Each yields Rows, and its docstring is its heading.
 SECTIONS = {section.__name__: section for section in (
     first.first, glsl.glsl, packs.packs, legalize.legalize, link.link,
-    compiler.translate, compiler.optimize, interfaces.variants, service.daemon, service.cache,
+    compiler.translate, compiler.optimize, compiler.shrink, compiler.reflect, compiler.debug,
+    interfaces.variants, service.daemon, service.cache,
     service.scale, service.team, interfaces.layer, interfaces.driver, compiler.zink, compiler.huge,
     compiler.growth, interfaces.interfaces)}
 
@@ -34,10 +35,10 @@ def machine():
 
 class Report:
     def __init__(self):
-        self.lines, self.rows, self.failed = [], [], []
+        self.rows, self.failed = {}, []
 
-    def add(self, *lines):
-        self.lines += lines
+    @staticmethod
+    def add(*lines):
         print(*lines, sep="\n", flush=True)
 
     def run(self, name, bench):
@@ -45,7 +46,7 @@ class Report:
         self.add(rows.line([f"**{SECTIONS[name].__doc__}** (`{name}`)"]))
         try:
             for row in SECTIONS[name](bench):
-                self.rows.append(row)
+                self.rows.setdefault(name, []).append(row)
                 self.add(rows.line(row.cells()))
         except pytest.skip.Exception as reason:
             self.add(rows.line([f"Skipped: {reason}"]))
@@ -55,10 +56,13 @@ class Report:
             print(failure, file=sys.stderr)
 
     def publish(self):
-        table = re.sub(r" +\|", " |", re.sub(r"-{4,}", "---", "\n".join(self.lines)))
-        PAGE.write_text(RESULTS.sub(lambda _: table + "\n", PAGE.read_text()))
-        if charted := [row for row in self.rows if row.chart and row.theirs]:
-            CHART.write_text(chart.draw(charted))
+        table, missing = page.table(self.rows)
+        if missing:
+            sys.exit("Nothing was published, since this run lacks:\n" + "\n".join(missing))
+        results = f"Measured on {machine()}.\n\n{table}\n"
+        PAGE.write_text(RESULTS.sub(lambda _: results, PAGE.read_text()))
+        CHART.write_text(chart.draw([row for section in self.rows.values() for row in section
+                                     if row.chart and row.theirs]))
 
 
 def main():

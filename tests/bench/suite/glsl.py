@@ -24,26 +24,30 @@ def _stage_of(module):
     return STAGES.get(words[at + 1]) if at + 1 < len(words) else None
 
 
-def _candidates(bench, folder):
-    """The GLSL below $SOURCES, or else SPIRV-Cross's for the corpus, in a fixed random order."""
-    def shuffled(paths):
-        return random.Random(1).sample(paths, len(paths))
-
-    if os.environ.get("SOURCES"):
-        yield from shuffled([path for path in sorted(Path(os.environ["SOURCES"]).rglob("*"))
-                             if path.suffix[1:] in STAGES.values()])
-        return
-    for module in shuffled(bench.modules):
+def decompiled(modules, folder):
+    """Yields SPIRV-Cross's GLSL for the modules that it takes."""
+    for module in modules:
         source = folder / f"{module.stem}.{_stage_of(module)}"
         if _stage_of(module) and run(find_tool("spirv-cross"), "-V", module, "--output", source,
                                      status=None).returncode == 0:
             yield source
 
 
+def candidates(bench, folder):
+    """The GLSL below $SOURCES, or else SPIRV-Cross's for the corpus, in a fixed random order."""
+    def shuffled(paths):
+        return random.Random(1).sample(paths, len(paths))
+
+    if not os.environ.get("SOURCES"):
+        return decompiled(shuffled(bench.modules), folder)
+    return shuffled([path for path in sorted(Path(os.environ["SOURCES"]).rglob("*"))
+                     if path.suffix[1:] in STAGES.values()])
+
+
 def _sample(bench, folder):
     """{path: libshaderc's time} for distinct shaders that it compiles."""
     by_name = {}
-    for path in _candidates(bench, folder):
+    for path in candidates(bench, folder):
         by_name.setdefault(path.name, path)
         if len(by_name) == 2 * SAMPLE_SIZE:
             break
