@@ -7,8 +7,6 @@ import os
 import random
 import struct
 
-import pytest
-
 from tests.support import program
 from tests.support.glsl import needs_shaderc, storing
 
@@ -87,9 +85,8 @@ def stored_constant(module):
     return max(words[i + 3] for i, word in enumerate(words) if word == 4 << 16 | OP_CONSTANT)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_change_gives_a_stale_result(daemon, tmp_path, long, seed):
-    tree, steps, failures = Tree(tmp_path, seed), 3000 if long else 120, 0
+def test_no_change_gives_a_stale_result(daemon, tmp_path, long):
+    tree, steps, failures = Tree(tmp_path, seed=1), 6000 if long else 300, 0
     for _ in range(steps):
         tree.change()
         done = daemon.run(program("shaderd-glslc"), "-Ifirst", "-Isecond", "src/main.comp", "-o-",
