@@ -7,10 +7,14 @@
 #include "compiler/opt/walk/type_facts.h"
 #include "compiler/opt/walk/walk.h"
 
-/* Which functions are inlined. *size takes that of all the code that then remains. Returns false if
- * the calls go in a circle. */
+struct inlining {
+    uint64_t size;     /* Of all the code that then remains. */
+    bool is_held_back; /* By the budget. */
+};
+
+/* Which functions are inlined. Returns false if the calls go in a circle. */
 bool plan_inlining(struct survey *survey, struct type_facts *types,
-                   const struct walk_policy *policy, uint64_t *size);
+                   const struct walk_policy *policy, struct inlining *plan);
 
 /* Which variables become values. */
 struct walk_findings plan_promotion(struct survey *survey, struct type_facts *types,

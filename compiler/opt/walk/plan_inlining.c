@@ -1,5 +1,6 @@
 /* Each function goes into all its callers or into none. All do while the module stays within its
- * budget; past that, the largest of those with several callers stay. */
+ * budget; past that, the largest of those with several callers stay. When legalizing, those that
+ * pass handles around are the last to stay. */
 #include "compiler/opt/walk/budget.h"
 #include "compiler/opt/walk/plan.h"
 #include "shaderd/compile.h"
@@ -14,6 +15,8 @@ struct planner {
     struct survey *survey;
     struct type_facts *types;
     const struct walk_policy *policy;
+    /* The largest function that goes into several callers, by whether it passes handles. */
+    uint64_t max_shared_sizes[2];
 };
 
 static bool sort_callers_first(struct survey *survey)
@@ -69,20 +72,46 @@ static bool shrinks_when_inlined(const struct planner *planner,
            (FUNCTION_WORDS + call_words) * function->call_count;
 }
 
-static bool should_inline(const struct planner *planner, const struct function_facts *function,
-                          uint64_t max_shared_size)
+static bool is_or_points_to_handle(struct type_facts *types, const struct ir_module *module,
+                                   ir_ref value)
+{
+    ir_ref type = ir_type_of(module, value);
+    uint32_t storage = ir_pointer_storage(module, type);
+    if (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate)
+        type = ir_pointee_type(module, type);
+    return type_facts_of(types, type).has_handle;
+}
+
+static bool passes_handles(const struct planner *planner, const struct function_facts *function)
+{
+    const struct survey *survey = planner->survey;
+    const struct ir_module *module = survey->module;
+    const struct variable *variables = survey->variables.items;
+    bool passes =
+        is_or_points_to_handle(planner->types, module, ir_function_inst(module, function->node));
+    for (uint32_t i = 0; i < function->parameter_count; i++)
+        passes |= is_or_points_to_handle(planner->types, module,
+                                         variables[function->first_parameter + i].inst);
+    for (uint32_t i = function->private_uses.first; i < function->private_uses.end; i++)
+        passes |= is_or_points_to_handle(planner->types, module,
+                                         variables[survey->private_uses.items[i]].inst);
+    return passes;
+}
+
+static bool should_inline(const struct planner *planner, const struct function_facts *function)
 {
     if (!can_inline(planner, function))
         return false;
     if (function->call_count == 1)
         return true;
     const struct walk_policy *policy = planner->policy;
-    return function->size <= max_shared_size &&
+    return function->size <=
+               planner->max_shared_sizes[policy->legalizes && passes_handles(planner, function)] &&
            (!policy->prefers_size || policy->legalizes || shrinks_when_inlined(planner, function));
 }
 
 /* Returns the size of all that remains. */
-static uint64_t plan_up_to(const struct planner *planner, uint64_t max_shared_size)
+static uint64_t plan_calls(const struct planner *planner)
 {
     struct survey *survey = planner->survey;
     uint64_t total = 0;
@@ -99,7 +128,7 @@ static uint64_t plan_up_to(const struct planner *planner, uint64_t max_shared_si
             function->depth =
                 callee->depth >= function->depth ? callee->depth + 1 : function->depth;
         }
-        function->inlined = should_inline(planner, function, max_shared_size);
+        function->inlined = should_inline(planner, function);
         total += function->inlined ? 0 : function->size;
     }
     return total;
@@ -117,14 +146,16 @@ static void note_remaining_calls(struct survey *survey)
 }
 
 bool plan_inlining(struct survey *survey, struct type_facts *types,
-                   const struct walk_policy *policy, uint64_t *size)
+                   const struct walk_policy *policy, struct inlining *plan)
 {
     if (!sort_callers_first(survey))
         return false;
-    const struct planner planner = {survey, types, policy};
     uint64_t budget = budget_code_limit(survey->module);
-    for (uint64_t limit = budget; (*size = plan_up_to(&planner, limit)) > budget && limit;)
-        limit /= 2;
+    struct planner planner = {survey, types, policy, {budget, budget}};
+    uint64_t *limits = planner.max_shared_sizes;
+    while ((plan->size = plan_calls(&planner)) > budget && limits[policy->legalizes])
+        limits[limits[0] ? 0 : 1] /= 2;
+    plan->is_held_back = limits[0] < budget;
     note_remaining_calls(survey);
     return true;
 }

@@ -8,7 +8,8 @@ enum qualifier {
     NON_WRITABLE = 1 << 1,
     ALIASED = 1 << 2,
     BLOCK = 1 << 3,
-    QUALIFIERS_KNOWN = 1 << 4,
+    MEMBERS_SEEN = 1 << 6,
+    TYPE_SEEN = 1 << 7, /* Also tells the entry from a region. */
 };
 
 void regions_init(struct regions *regions, const struct ir_module *module, bool inputs_change)
@@ -65,15 +66,15 @@ static unsigned qualifiers(struct regions *regions, ir_ref variable)
         type = ir_operand(module, type, 0);
     if (ir_op(module, type) != OpTypeStruct)
         return own_qualifiers(module, variable);
-    if (!regions->known[type]) {
-        unsigned found = own_qualifiers(module, type) | QUALIFIERS_KNOWN;
-        bool is_uniform_block =
-            found & BLOCK && ir_operand(module, variable, 0) == SpvStorageClassUniform;
-        if (is_uniform_block)
-            return found; /* Only a storage buffer's members matter, and these may be many. */
-        regions->known[type] = (uint8_t)(found | member_qualifiers(module, type));
-    }
-    return own_qualifiers(module, variable) | regions->known[type];
+    uint8_t *known = &regions->known[type];
+    if (!*known)
+        *known = (uint8_t)(own_qualifiers(module, type) | TYPE_SEEN);
+    /* Only a storage buffer's members matter, and a uniform block's may be many. */
+    bool is_uniform_block =
+        *known & BLOCK && ir_operand(module, variable, 0) == SpvStorageClassUniform;
+    if (!is_uniform_block && !(*known & MEMBERS_SEEN))
+        *known |= member_qualifiers(module, type) | MEMBERS_SEEN;
+    return own_qualifiers(module, variable) | *known;
 }
 
 static unsigned own_region(ir_ref variable)

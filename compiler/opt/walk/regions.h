@@ -29,8 +29,8 @@ unsigned regions_find(struct regions *regions, ir_ref root);
 /* `root` is what pointer_root() gives. */
 static inline unsigned regions_of(struct regions *regions, ir_ref root)
 {
-    return root < regions->known_count && regions->known[root] ? regions->known[root] - 1u
-                                                               : regions_find(regions, root);
+    unsigned region = root < regions->known_count ? regions->known[root] - 1u : REGION_COUNT;
+    return region < REGION_COUNT ? region : regions_find(regions, root);
 }
 
 #endif

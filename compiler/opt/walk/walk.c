@@ -274,16 +274,18 @@ struct walk_findings opt_walk(struct ir_module *module, const struct walk_policy
     struct walker *walker = create_walker(module, policy);
     struct survey *survey = &walker->survey;
     crossings_find(&walker->copies.crossings, survey, &walker->types);
-    uint64_t size;
-    if (!plan_inlining(survey, &walker->types, policy, &size)) {
+    struct inlining inlining;
+    if (!plan_inlining(survey, &walker->types, policy, &inlining)) {
         module->job->give_ups.counts[GIVE_UP_INVALID_INPUT]++;
         return walker->findings;
     }
     walker->findings = plan_promotion(survey, &walker->types, policy);
-    budget_init(&walker->budget, module, size);
-    emitter_expect(&walker->emitter, size);
+    /* The functions that stay will be smaller then, and more of them will fit. */
+    walker->findings.another_round_pays |= policy->legalizes && inlining.is_held_back;
+    budget_init(&walker->budget, module, inlining.size);
+    emitter_expect(&walker->emitter, inlining.size);
 
-    reserve_copy(survey, size);
+    reserve_copy(survey, inlining.size);
     for (size_t i = 1; i < survey->functions.count; i++) {
         const struct function_facts *function = &survey->functions.items[i];
         if (!function->inlined && ir_node(module, function->node)->lists[IR_BODY].first)
