@@ -28,7 +28,7 @@ $(BUILD)/obj/tests/unit/compiler_library_test.o: PROJECT_CPPFLAGS += \
 # The identity is a digest of the code that can change an output, without its comments and layout,
 # so no change can meet an older one's results and no other change empties a cache.
 CANNOT_CHANGE_OUTPUT := base/% compiler/api/% compiler/identity.c compiler/valid% compiler/ir/valid%
-IDENTITY_FILES := $(filter-out $(CANNOT_CHANGE_OUTPUT),$(COMPILER_FILES)) base/float_mode.c \
+IDENTITY_FILES := $(filter-out $(CANNOT_CHANGE_OUTPUT),$(COMPILER_FILES)) base/bits.h base/float_mode.c \
 	base/message.c $(addprefix include/shaderd/,compile.h ir_format.h ir_walk.h pipeline.h reflection.h)
 $(BUILD)/gen/compiler_identity.h: $(IDENTITY_FILES) mk/code-only.awk
 	@mkdir -p $(@D)

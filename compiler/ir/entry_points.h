@@ -3,7 +3,7 @@
 #define COMPILER_IR_ENTRY_POINTS_H
 
 #include "compiler/ir/ir.h"
-#include "shaderd/compile.h"
+#include "formats/stages.h"
 
 enum { IR_ENTRY_MODEL, IR_ENTRY_FUNCTION, IR_ENTRY_NAME, IR_ENTRY_FIRST_INTERFACE };
 
@@ -39,20 +39,6 @@ static inline shaderd_stage ir_entry_stage(const struct ir_module *module, ir_re
     case SpvExecutionModelCallableKHR:            return SHADERD_STAGE_CALLABLE;
     default:                                      return SHADERD_STAGE_ANY;
         /* clang-format on */
-    }
-}
-
-/* As `--entry` spells it. */
-static inline const char *ir_stage_name(uint32_t stage)
-{
-    switch (stage) {
-#define IR_STAGE_CASE(id, bit, name)                                                               \
-    case bit:                                                                                      \
-        return name;
-        SHADERD_STAGE_LIST(IR_STAGE_CASE)
-#undef IR_STAGE_CASE
-    default:
-        return "unknown";
     }
 }
 

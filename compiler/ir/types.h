@@ -4,18 +4,8 @@
 #ifndef COMPILER_IR_TYPES_H
 #define COMPILER_IR_TYPES_H
 
+#include "base/bits.h"
 #include "compiler/ir/ir.h"
-
-/* Widths run from 1 to 64. */
-static inline uint64_t ir_truncate(uint64_t bits, unsigned width)
-{
-    return bits & (UINT64_MAX >> (-width & 63));
-}
-
-static inline int64_t ir_sign_extend(uint64_t bits, unsigned width)
-{
-    return (int64_t)(bits << (-width & 63)) >> (-width & 63);
-}
 
 /* 1 for a boolean; 0 for what is no scalar of at most 64 bits. */
 static inline unsigned ir_scalar_width(const struct ir_module *module, ir_ref type)

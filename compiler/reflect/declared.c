@@ -1,7 +1,7 @@
 /* Gathers the names and decorations of a target and its members, in one walk of its chain. */
 #include "compiler/ir/decorations.h"
 #include "compiler/reflect/reflector.h"
-#include "compiler/reflect/vulkan.h"
+#include "formats/reflection/vulkan.h"
 
 /* Newer than Debian 12's spirv.h. */
 enum { DECORATION_ARRAY_STRIDE_ID = 5124, DECORATION_OFFSET_ID = 5125 };

@@ -3,7 +3,7 @@
 
 #include "compiler/ir/entry_points.h"
 #include "compiler/reflect/reflector.h"
-#include "compiler/reflect/vulkan.h"
+#include "formats/reflection/vulkan.h"
 
 enum {
     USE_FLAGS = SHADERD_REFLECT_USED | SHADERD_REFLECT_READ | SHADERD_REFLECT_WRITTEN |

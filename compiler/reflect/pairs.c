@@ -5,7 +5,7 @@
  * not four. A side whose trail is lost stands for every image, or every sampler, that is used. */
 #include "compiler/ir/types.h"
 #include "compiler/reflect/reflector.h"
-#include "compiler/reflect/vulkan.h"
+#include "formats/reflection/vulkan.h"
 
 enum { MAX_ORIGINS = 16, MAX_TRACE_STEPS = 64 };
 

@@ -1,6 +1,7 @@
 /* Reflection from start to end: the module's own facts, its entry points, then the blob. */
 #include "compiler/ir/types.h"
 #include "compiler/reflect/reflector.h"
+#include "formats/reflection/json.h"
 
 enum { TABLE_ALIGNMENT = 8 };
 
@@ -230,4 +231,25 @@ struct bytes reflect_modules(const struct reflect_subject *subjects, size_t coun
 struct bytes reflect_module(const struct ir_module *module)
 {
     return reflect_modules(&(struct reflect_subject){.module = module}, 1, false);
+}
+
+struct bytes reflect_json(struct job *job, const shaderd_reflection *reflection)
+{
+    char *text;
+    const char *complaint;
+    shaderd_status status = reflection_print_json(reflection, &text, &complaint);
+    if (status != SHADERD_OK)
+        job_fail(job, status, "%s", complaint);
+
+    /* The job may not fail while the text is held. */
+    size_t length = strlen(text);
+    char *output = arena_allocate(&job->lasting, length + 1);
+    if (output) {
+        memcpy(output, text, length);
+        output[length] = '\n';
+    }
+    free(text);
+    if (!output)
+        job_fail(job, SHADERD_OUT_OF_MEMORY, "out of memory");
+    return (struct bytes){output, length + 1};
 }

@@ -1,6 +1,6 @@
 /* Descriptor bindings and push constants: what a pipeline layout is made from. */
 #include "compiler/reflect/reflector.h"
-#include "compiler/reflect/vulkan.h"
+#include "formats/reflection/vulkan.h"
 
 /* GLSL's qualifiers of a whole block arrive on each of its members. */
 enum {

@@ -3,7 +3,7 @@
  * lets a buffer reference point to its own struct. */
 #include "compiler/ir/types.h"
 #include "compiler/reflect/reflector.h"
-#include "compiler/reflect/vulkan.h"
+#include "formats/reflection/vulkan.h"
 
 enum { BOOL_BYTES = 4, POINTER_BYTES = 8, COMPONENT_BITS = 32, LOCATION_BITS = 128 };
 

@@ -1,4 +1,4 @@
-#include "compiler/reflect/vulkan.h"
+#include "formats/reflection/vulkan.h"
 
 #include <spirv/unified1/spirv.h>
 

@@ -1,17 +1,18 @@
-/* The reflection as JSON, made from the structs alone.
- *
- * jansson allocates from the heap, so nothing here fails the job until its tree is freed. Its calls
- * take NULL for a value that could not be made, and free what they are given if they fail. */
+/* The reflection as JSON, made from the structs alone. jansson's calls take NULL for a value that
+ * could not be made, and free what they are given if they fail. */
+#include "formats/reflection/json.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "compiler/ir/entry_points.h"
-#include "compiler/ir/types.h"
-#include "compiler/reflect/reflect.h"
-#include "compiler/reflect/vulkan.h"
+#include "base/bits.h"
+#include "formats/grammar/grammar.h"
+#include "formats/reflection/vulkan.h"
+#include "formats/stages.h"
 
 #define NONE SHADERD_REFLECT_NONE
 
@@ -542,24 +543,17 @@ static json_t *write_module(struct writer *writer)
     return object;
 }
 
-struct bytes reflect_json(struct job *job, const shaderd_reflection *reflection)
+shaderd_status reflection_print_json(const shaderd_reflection *reflection, char **text,
+                                     const char **complaint)
 {
     struct writer writer = {.r = reflection};
     json_t *root = write_module(&writer);
+    bool too_long = writer.name_bytes > MAX_NAME_BYTES;
     /* In ASCII, no name can carry a control sequence to a terminal. */
-    char *text = writer.failed ? NULL : json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    *text = writer.failed || too_long ? NULL : json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     json_decref(root);
-    size_t length = text ? strlen(text) : 0;
-    char *output = text ? arena_allocate(&job->lasting, length + 1) : NULL;
-    if (output)
-        *(char *)mempcpy(output, text, length) = '\n';
-    free(text);
-
-    if (writer.name_bytes > MAX_NAME_BYTES)
-        job_fail(job, SHADERD_LIMIT_EXCEEDED,
-                 "the names in the JSON would take more than %d MiB; ask for one entry point",
-                 MAX_NAME_BYTES >> 20);
-    if (!output)
-        job_fail(job, SHADERD_OUT_OF_MEMORY, "out of memory");
-    return (struct bytes){output, length + 1};
+    *complaint = too_long
+                     ? "the names in the JSON would take more than 64 MiB; ask for one entry point"
+                     : "out of memory";
+    return *text ? SHADERD_OK : too_long ? SHADERD_LIMIT_EXCEEDED : SHADERD_OUT_OF_MEMORY;
 }

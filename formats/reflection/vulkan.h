@@ -1,6 +1,6 @@
 /* Vulkan's numbers for what SPIR-V declares, and their names without the prefix. */
-#ifndef COMPILER_REFLECT_VULKAN_H
-#define COMPILER_REFLECT_VULKAN_H
+#ifndef FORMATS_REFLECTION_VULKAN_H
+#define FORMATS_REFLECTION_VULKAN_H
 
 #include <stdbool.h>
 #include <stdint.h>
