@@ -1,6 +1,6 @@
 # Each part of the tree keeps its rules in mk/. BUILD names the output folder, and SANITIZE a
 # -fsanitize list; give each sanitizer a BUILD of its own.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
