@@ -93,9 +93,10 @@ static void replace_trivial_phi(struct walker *walker, struct open_phi open,
     ir_move(after_phis, open.phi);
     slots_write(&walker->slots, open.slot, value);
     /* Its users inside the loop could not see through it. */
+    const struct slot *slot = slots_get(&walker->slots, open.slot);
     walker->findings.another_round_pays |=
         ir_has_trait(module, value, OP_CONSTANT) ||
-        type_facts_of(&walker->types, slots_get(&walker->slots, open.slot)->type).has_handle;
+        (slot->origin && type_facts_of(&walker->types, slot->type).has_handle);
 }
 
 /* Whether the list just copied ends in a break that is always taken. */

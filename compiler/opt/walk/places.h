@@ -41,10 +41,10 @@ place_ref places_add_variable(struct places *places, ir_ref variable, bool is_in
 place_ref places_follow(struct places *places, place_ref base, ir_ref chain);
 
 /* `load` is the OpLoad of the source. */
-ir_ref places_read(struct places *places, place_ref place, ir_ref load);
-void places_write(struct places *places, place_ref place, ir_ref value);
+ir_ref places_read(struct places *places, place_ref ref, ir_ref load);
+void places_write(struct places *places, place_ref ref, ir_ref value);
 
 /* The slots that a write may change: from *first, as many as are returned. */
-uint32_t places_slots(const struct places *places, place_ref place, slot_ref *first);
+uint32_t places_slots(const struct places *places, place_ref ref, slot_ref *first);
 
 #endif

@@ -57,8 +57,6 @@ struct walk_findings plan_promotion(struct survey *survey, struct type_facts *ty
         bool is_aggregate = type_is_aggregate(module, type);
         if (can_promote(variable, facts, !is_aggregate || policy->passes & SHADERD_PASS_SPLIT)) {
             variable->flags |= VARIABLE_PROMOTED;
-            /* It may hold the address of another, which is free once it is gone. */
-            findings.another_round_pays |= policy->legalizes && facts.has_handle;
         } else if (is_aggregate && variable->flags & VARIABLE_INDEXED) {
             findings.has_unsplit_aggregates |= !(variable->flags & VARIABLE_PICKED_DYNAMICALLY);
             findings.has_indexed_copies |= (variable->flags & VARIABLE_STORED_WHOLE) != 0;
