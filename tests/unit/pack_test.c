@@ -206,6 +206,35 @@ static void a_file_that_shrinks_or_changes_gives_an_error(void **state)
     free(other.words);
 }
 
+static void damage_spares_the_other_blocks(void **state)
+{
+    (void)state;
+    enum { COUNT = 3, BYTES = 600 << 10 }; /* No two fit in one block. */
+    char *data = allocate(BYTES, 1), name[32];
+    struct pack_writer *writer = pack_writer_create();
+    for (size_t i = 0; i < COUNT; i++)
+        pack_writer_add_module(writer, name_of(i, name), memset(data, (int)i, BYTES), BYTES);
+    struct file bytes = finish(writer);
+    ((char *)bytes.words)[bytes.size_bytes - 1] ^= 1;
+
+    shaderd_pack *pack;
+    assert_int_equal(shaderd_pack_open_memory(bytes.words, bytes.size_bytes, &pack, NULL),
+                     SHADERD_OK);
+    size_t damaged = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        shaderd_pack_module module;
+        if (shaderd_pack_read(pack, name_of(i, name), &module) == SHADERD_INVALID_BLOB)
+            damaged++;
+        else
+            assert_memory_equal(module.code, memset(data, (int)i, BYTES), BYTES);
+        shaderd_pack_release(&module);
+    }
+    assert_int_equal(damaged, 1);
+    shaderd_pack_close(pack);
+    free(bytes.words);
+    free(data);
+}
+
 static void what_cannot_be_opened_is_named(void **state)
 {
     (void)state;
@@ -301,6 +330,7 @@ int main(void)
         cmocka_unit_test(the_order_of_additions_does_not_matter),
         cmocka_unit_test(names_are_listed_and_a_missing_one_is_told_apart),
         cmocka_unit_test(a_file_that_shrinks_or_changes_gives_an_error),
+        cmocka_unit_test(damage_spares_the_other_blocks),
         cmocka_unit_test(what_cannot_be_opened_is_named),
         cmocka_unit_test(every_cut_and_flipped_bit_is_reported),
         cmocka_unit_test(other_files_are_named),
