@@ -7,10 +7,12 @@ import os
 import random
 import struct
 
+import pytest
+
 from tests.support import program
 from tests.support.glsl import needs_shaderc, storing
 
-pytestmark = needs_shaderc
+pytestmark = [needs_shaderc, pytest.mark.plain_build]
 
 FOLDERS = ["src", "first", "second"]  # The shader's, then the include folders.
 NAMES = ["a.h", "sub/b.h", "c.h", "d.h"]  # Each may include those after it.
