@@ -133,14 +133,20 @@ static bool is_legal_argument(const struct legalizer *legalizer, ir_ref argument
             storage == STORAGE_TILE_IMAGE);
 }
 
-static bool is_legal_call(const struct legalizer *legalizer, ir_ref call)
+/* 0 if the call does not fit it, whatever the arguments' types. */
+static ir_ref signature_of(const struct ir_module *module, ir_ref call)
 {
-    const struct ir_module *module = legalizer->module;
     ir_ref callee = ir_operand(module, call, 0);
     ir_ref signature = ir_op(module, callee) == OpFunction ? ir_operand(module, callee, 1) : 0;
-    if (ir_op(module, signature) != OpTypeFunction ||
-        ir_operand_count(module, signature) != ir_operand_count(module, call))
-        return false;
+    return ir_op(module, signature) == OpTypeFunction &&
+                   ir_operand_count(module, signature) == ir_operand_count(module, call)
+               ? signature
+               : 0;
+}
+
+static bool is_legal_call(const struct legalizer *legalizer, ir_ref call, ir_ref signature)
+{
+    const struct ir_module *module = legalizer->module;
     for (uint32_t i = 1; i < ir_operand_count(module, call); i++) {
         ir_ref argument = ir_operand(module, call, i);
         if (ir_type_of(module, argument) != ir_operand(module, signature, i) ||
@@ -195,6 +201,14 @@ static void check_original(struct legalizer *legalizer, ir_ref ref)
                  ref);
 }
 
+static void check_call(struct legalizer *legalizer, ir_ref call)
+{
+    ir_ref signature = signature_of(legalizer->module, call);
+    add_fault_if(legalizer, !signature, FAULT_TYPE, call);
+    add_fault_if(legalizer, signature && !is_legal_call(legalizer, call, signature), FAULT_CALL,
+                 call);
+}
+
 static void check_inst(struct legalizer *legalizer, ir_ref ref)
 {
     struct ir_module *module = legalizer->module;
@@ -230,7 +244,7 @@ static void check_inst(struct legalizer *legalizer, ir_ref ref)
         add_fault_if(legalizer, legalizer->holdings[ir_type_of(module, first)], FAULT_PART, ref);
         break;
     case OpFunctionCall:
-        add_fault_if(legalizer, !is_legal_call(legalizer, ref), FAULT_CALL, ref);
+        check_call(legalizer, ref);
         return;
     case OpExtInst:
     case OpImageTexelPointer:

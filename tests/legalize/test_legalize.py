@@ -77,7 +77,14 @@ def test_whatever_spirv_opt_makes_valid_becomes_valid_and_computes_the_same(tmp_
     theirs = legalized_by_spirv_opt(sources(), tmp_path)
     assert compile_batch(theirs, tmp_path / "ours", "--legalize") == {}
     assert complaints(tmp_path / "ours") == {}
-    compared = assert_same_results({output: module for module, output in theirs.items()}, tmp_path)
+    # spirv-opt's floats are inexact, so an input that is valid is the better reference. It also
+    # drops stores of undefined values.
+    illegal = complaints(tmp_path / "translated")
+    pairs = {output if module.name in illegal else module: module
+             for module, output in theirs.items()
+             if module.name not in illegal
+             or "OpUndef" not in disassemble(tmp_path / "ours" / module.name)}
+    compared = assert_same_results(pairs, tmp_path)
     print(f"{len(theirs)} are valid, and {compared} were run and compared")
     assert compared > len(theirs) / 3
 
@@ -154,6 +161,54 @@ def test_the_patterns_of_dxc_run(tmp_path):
     for path, outcome in zip(GOLDENS, outcomes):
         expected = [int(word) for word in re.search(r"; buffer: (.*)", path.read_text())[1].split()]
         assert outcome.words[:len(expected)] == expected, f"{path.stem} {outcome.failure}"
+
+
+LIBRARY = """
+OpCapability RayTracingKHR
+OpCapability GroupNonUniform
+{vulkan_model}
+OpExtension "SPV_KHR_ray_tracing"
+OpMemoryModel Logical {model}
+OpEntryPoint MissKHR %miss "miss" %first %second %lanes
+OpEntryPoint ClosestHitKHR %hit "hit" %first %second %lanes
+OpName %first "first"
+OpName %second "second"
+OpName %lanes "lanes"
+OpDecorate %lanes BuiltIn SubgroupSize
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%one = OpConstant %uint 1
+%payload = OpTypePointer IncomingRayPayloadKHR %uint
+%input = OpTypePointer Input %uint
+%first = OpVariable %payload IncomingRayPayloadKHR
+%second = OpVariable %payload IncomingRayPayloadKHR
+%lanes = OpVariable %input Input
+%miss = OpFunction %void None %signature
+%a = OpLabel
+OpStore %first %one
+OpReturn
+OpFunctionEnd
+%hit = OpFunction %void None %signature
+%b = OpLabel
+%count = OpLoad %uint %lanes
+OpStore %second %count
+OpReturn
+OpFunctionEnd
+"""
+
+
+@pytest.mark.parametrize("model, volatile", [("GLSL450", "OpDecorate %lanes Volatile"),
+                                             ("Vulkan", "OpLoad %uint %lanes Volatile")])
+def test_each_entry_point_of_a_library_lists_its_own(model, volatile, tmp_path):
+    source = LIBRARY.format(model=model,
+                            vulkan_model="OpCapability VulkanMemoryModel" * (model == "Vulkan"))
+    module = assemble(source, tmp_path / "library.spv", "vulkan1.2")
+    assert compile_batch([module], tmp_path / "legal", "--legalize") == {}
+    assert list(complaints(tmp_path)) == [module.name]
+    text = disassemble(tmp_path / "legal" / module.name)
+    assert '"miss" %first\n' in text and '"hit" %second %lanes\n' in text
+    assert volatile in text and text.count("Volatile") == 1
 
 
 def test_no_valid_module_is_refused_or_spoiled(tmp_path):
