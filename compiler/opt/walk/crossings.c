@@ -107,6 +107,15 @@ static void note_use(struct finder *finder, ir_ref value, ir_node_ref block)
         finder->function->keeps_its_edges = true;
 }
 
+/* It is not made again, since the block that it comes from may have to stay empty. A value that
+ * goes into one phi may go into another. */
+static void note_phi_operand(struct finder *finder, ir_ref value, ir_node_ref block)
+{
+    uint32_t end = finder->ends[ir_inst(finder->module, value)->node];
+    if (end && order_of(finder->module, block) >= end)
+        finder->marks[value] = IN_SLOT;
+}
+
 static void note_uses(struct finder *finder, ir_node_ref block)
 {
     const struct ir_module *module = finder->module;
@@ -127,9 +136,9 @@ static void note_uses(struct finder *finder, ir_node_ref block)
     /* A phi's operand is used at the end of the block that it comes from. */
     ir_for_each_successor(module, block, successor)
         ir_for_each_phi(module, successor, phi)
-            note_use(finder,
-                     ir_operand(module, phi, node->block.successor ? node->block.edge_index : 0),
-                     block);
+            note_phi_operand(
+                finder, ir_operand(module, phi, node->block.successor ? node->block.edge_index : 0),
+                block);
     if (node->next && !node->block.successor)
         note_use(finder, ir_operand(module, ir_node(module, node->next)->first, 0), block);
 }
