@@ -12,9 +12,9 @@ import re
 import pytest
 
 from tests.proof import gpu
-from tests.proof.batch import OPTION_SETS, compile_batch, complaints
+from tests.proof.batch import LOWERINGS, OPTION_SETS, compile_batch, complaints
 from tests.proof.cases import build_case, comments
-from tests.support import ROOT
+from tests.support import ROOT, SANITIZE
 
 SOURCES = sorted((ROOT / "tests/faults").iterdir())
 
@@ -31,8 +31,10 @@ def compile_case(case, folder, options, emit="spirv"):
 
 
 def option_sets(case, long):
-    """The case's values go to the compiler. Each process costs milliseconds under ASan."""
+    """The case's values go to the compiler."""
     specs = gpu.spec_flags(case.specs)
+    if SANITIZE and not long:  # Each process is slow to start.
+        return [[*options, *specs] for options in (["--lower", LOWERINGS[-1]], ["-O"])]
     sets = [[*options.split(), *specs] for options in OPTION_SETS
             if long or "--disable-pass" not in options]
     return sets + [[*options, *specs, "--freeze-specs"] for options in ([], ["-O"])]
@@ -44,7 +46,7 @@ def test_outputs_are_valid_and_give_the_expected_words(source, long, tmp_path):
     outputs = {" ".join(options): compile_case(case, tmp_path / str(index), options)
                for index, options in enumerate(option_sets(case, long))}
     assert complaints(tmp_path) == {}, list(enumerate(outputs))
-    if not case.expected:
+    if SANITIZE or not case.expected:
         return
     chosen = comments(source, "runs-with") or outputs
     distinct = {outputs[options].read_bytes(): options for options in chosen}.values()

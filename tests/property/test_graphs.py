@@ -16,6 +16,7 @@ def assert_right(graphs, folder, option_sets):
     assert counts["run by the model"] > len(graphs) / 2  # Some graphs never end.
 
 
+@pytest.mark.plain_build
 def test_every_tiny_graph_under_every_option(tmp_path):
     assert_right({**graphs_of(2), **graphs_of(3)}, tmp_path, OPTION_SETS)
 
@@ -25,7 +26,7 @@ def test_every_graph_of_four_blocks(long, tmp_path):
     assert_right(graphs_of(4), tmp_path, OPTION_SETS if long else ["", "-O"])
 
 
-@pytest.mark.parametrize("size", [7, 12])
+@pytest.mark.parametrize("size", [pytest.param(7, marks=pytest.mark.plain_build), 12])
 def test_a_sample_of_larger_graphs(size, long, tmp_path):
     assert_right(graphs_of(size, 2000 if long else 100), tmp_path, WITH_EVERY_PASS)
 

@@ -107,12 +107,13 @@ static void note_use(struct finder *finder, ir_ref value, ir_node_ref block)
         finder->function->keeps_its_edges = true;
 }
 
-/* It is not made again, since the block that it comes from may have to stay empty. A value that
- * goes into one phi may go into another. */
+/* It is never made again, even for another use that crosses, since the block that it comes from
+ * may have to stay empty. A value that goes into one phi may go into another. */
 static void note_phi_operand(struct finder *finder, ir_ref value, ir_node_ref block)
 {
     uint32_t end = finder->ends[ir_inst(finder->module, value)->node];
-    if (end && order_of(finder->module, block) >= end)
+    if (end && (order_of(finder->module, block) >= end ||
+                !type_facts_of(finder->types, ir_type_of(finder->module, value)).fits_phi))
         finder->marks[value] = IN_SLOT;
 }
 
