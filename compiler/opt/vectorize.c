@@ -58,7 +58,8 @@ struct inst_facts {
 struct vectorizer {
     struct ir_module *module;
     ir_node_ref block;
-    struct inst_facts *facts;  /* By instruction older than the pass; NULL until a seed is seen. */
+    struct inst_facts *facts; /* By instruction older than the pass; NULL until a seed is seen. */
+    size_t fact_count;
     VECTOR(struct pack) packs; /* Of the block. Inputs come first. */
     VECTOR(struct seed) seeds;
 };
@@ -136,7 +137,8 @@ static ir_ref source_vector(const struct ir_module *module, ir_ref scalar)
         inst->flags & IR_DECORATION_FLAGS & ~IR_RELAXED)
         return 0;
     ir_ref vector = ir_operand(module, scalar, 0);
-    return ir_vector_size(module, ir_type_of(module, vector)) ? vector : 0;
+    uint32_t size = ir_vector_size(module, ir_type_of(module, vector));
+    return ir_operand(module, scalar, 1) < size ? vector : 0;
 }
 
 static enum pack_kind leaf_kind(const struct ir_module *module, const struct lanes *lanes)
@@ -466,6 +468,40 @@ static void harvest(const struct vectorizer *vectorizer, const struct seed *seed
         ir_inst(module, seed->construct)->op = OpCopyObject;
 }
 
+/* Removes what the block no longer needs, which spares most modules a search for dead code. Returns
+ * whether some may be left. */
+static bool tidy_block(const struct vectorizer *vectorizer)
+{
+    struct ir_module *module = vectorizer->module;
+    bool left_some = false;
+    ir_for_each_inst_safe(module, vectorizer->block, ref) {
+        bool is_new = ref >= vectorizer->fact_count;
+        if (!is_new && !vectorizer->facts[ref].is_live) {
+            ir_inst_remove(module, ref);
+            continue;
+        }
+        ir_for_each_ref(module, ref, index)
+            ir_operands(module, ref)[index] =
+                ir_behind_copies(module, ir_operand(module, ref, index));
+        if (!is_new && ir_is_plain_copy(ir_inst(module, ref))) {
+            if (vectorizer->facts[ref].is_used_elsewhere)
+                left_some = true;
+            else
+                ir_inst_remove(module, ref);
+        }
+    }
+    for (size_t i = 0; i < vectorizer->packs.count; i++) {
+        const struct pack *pack = &vectorizer->packs.items[i];
+        bool bypasses_lanes = pack->kind == PACK_EXISTING || pack->kind == PACK_SHUFFLED;
+        for (uint32_t lane = 0; bypasses_lanes && lane < pack->lanes.count; lane++) {
+            ir_node_ref home = ir_inst(module, pack->lanes.items[lane])->node;
+            left_some |= home && home != vectorizer->block;
+        }
+    }
+    return left_some;
+}
+
+/* Returns whether it left dead code. */
 static bool vectorize_block(struct vectorizer *vectorizer)
 {
     job_check_stop(vectorizer->module->job);
@@ -479,7 +515,7 @@ static bool vectorize_block(struct vectorizer *vectorizer)
         extract_lanes(vectorizer, &vectorizer->packs.items[i]);
     for (size_t i = 0; i < vectorizer->seeds.count; i++)
         harvest(vectorizer, &vectorizer->seeds.items[i]);
-    return true;
+    return tidy_block(vectorizer);
 }
 
 static bool has_seed(const struct ir_module *module, ir_node_ref block)
@@ -509,8 +545,8 @@ static struct inst_facts *find_facts(const struct ir_module *module)
 
 bool opt_vectorize(struct ir_module *module)
 {
-    struct vectorizer vectorizer = {.module = module};
-    bool changed = false;
+    struct vectorizer vectorizer = {.module = module, .fact_count = module->inst_count};
+    bool left_dead_code = false;
     ir_for_each_block(module, IR_FUNCTIONS, block) {
         if (!has_seed(module, block))
             continue;
@@ -521,7 +557,7 @@ bool opt_vectorize(struct ir_module *module)
             vectorizer.facts = find_facts(module);
         }
         vectorizer.block = block;
-        changed |= vectorize_block(&vectorizer);
+        left_dead_code |= vectorize_block(&vectorizer);
     }
-    return changed;
+    return left_dead_code;
 }
