@@ -245,7 +245,7 @@ struct bytes reflect_json(struct job *job, const shaderd_reflection *reflection)
     size_t length = strlen(text);
     char *output = arena_allocate(&job->lasting, length + 1);
     if (output) {
-        memcpy(output, text, length);
+        memcpy(output, text, length + 1);
         output[length] = '\n';
     }
     free(text);
