@@ -5,6 +5,7 @@ import pytest
 
 from tests.proof import spirv
 from tests.proof.batch import complaints
+from tests.proof.differential.rewrite import define_everything
 from tests.proof.linking import corpus as real, drawing, generator
 from tests.proof.linking.bundles import Stage, interface_faults, link_all, varying_count
 from tests.support import corpus
@@ -73,6 +74,13 @@ def test_a_small_change_to_the_image_is_noticed(shared_daemon, tmp_path):
     assert drawing.compare(pipelines, linked, tmp_path) == [drawing.DIFFERENT] * 2
 
 
+def differs_once_defined(stages, folder):
+    """Some shaders write a component that they never set, which may then be anything."""
+    defined = [[Stage(define_everything(stage.code)) for stage in stages]]
+    return drawing.compare(defined, link_all(defined, folder), folder)[0] not in (drawing.SAME,
+                                                                                  drawing.CLOSE)
+
+
 @pytest.mark.plain_build
 def test_real_pipelines_draw_the_same(long, tmp_path):
     found = real.pipelines(corpus())
@@ -89,7 +97,9 @@ def test_real_pipelines_draw_the_same(long, tmp_path):
     assert_sound(names, linked, tmp_path)
     verdicts = drawing.compare(pipelines, linked, tmp_path)
     print(Counter(verdicts))
-    assert [str(name) for name, each in zip(names, verdicts) if each == drawing.DIFFERENT] == []
+    suspects = [at for at, each in enumerate(verdicts) if each == drawing.DIFFERENT]
+    assert [str(names[at]) for at in suspects
+            if differs_once_defined(pipelines[at], tmp_path / f"defined-{at}")] == []
     drawable = [each for each in verdicts if "the driver fails on the original" not in each]
     if not drawable:
         pytest.skip("lavapipe draws none of the corpus's pipelines")
