@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import corpus, glslang, program, run, wait_until
+from tests.support import glslang, program, run, wait_until
+from tests.support.paths import whole_corpus
 from tests.support.cache import CheckingClient, ask, colliding_modules, numbered_modules
 from tests.support.redis import Redis
 
@@ -71,7 +72,7 @@ def test_a_second_daemon_compiles_nothing_and_keeps_what_it_fetched(
 
 @pytest.mark.plain_build
 def test_a_second_daemon_serves_the_corpus(redis, start_daemon, join, tmp_path):
-    modules = corpus() + corpus(sloppy=True)
+    modules = whole_corpus()
     first = start_daemon("--remote", redis.url)
     publish(first, modules)
     second = join()
@@ -266,4 +267,4 @@ def test_the_structure_check_passes_every_output_and_no_broken_reflection(tmp_pa
 
 @pytest.mark.plain_build
 def test_the_structure_check_passes_the_corpus():
-    run(program("tests/tools/cache_result_check"), *corpus(), *corpus(sloppy=True))
+    run(program("tests/tools/cache_result_check"), *whole_corpus())

@@ -34,3 +34,9 @@ def corpus(sloppy=False):
     if not modules:
         pytest.skip(f"the corpus has no {'sloppy' if sloppy else 'valid'} modules")
     return modules
+
+
+def whole_corpus():
+    """Its valid modules, and any sloppy ones too. Skips if there is no corpus."""
+    valid = corpus()
+    return valid + sorted(set(CORPUS.rglob("*.spv")) - set(valid))
