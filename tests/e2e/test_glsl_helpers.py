@@ -52,6 +52,21 @@ def test_a_helper_starts_on_first_need_and_stays(daemon):
     assert not any(map(is_alive, helpers))
 
 
+def test_a_result_does_not_depend_on_what_the_helper_compiled_before(daemon):
+    """glslang folds these constants from memory that it has not written."""
+    stores = "".join(f"halves[{i}] = float16_t(0);\n" for i in range(50))
+    shader = ("#version 450\n#extension GL_EXT_shader_16bit_storage : require\n"
+              f"layout(binding = 0) buffer B {{ float16_t halves[]; }};\nvoid main() {{{stores}}}")
+    modules = set()
+    with Connection(daemon) as client:
+        for n in range(5):
+            names = "".join(f"const uint {letter * 900} = 1u;\n" for letter in "abcdefgh"[:n + 3])
+            client.compile(compute(storing(f"{n}u", names)))
+            reply = client.compile(compute(shader + " " * n), options={"emit": "EMIT_SPIRV"})
+            modules.add(split(reply.payload)[0])
+    assert len(modules) == 1 and b"" not in modules
+
+
 def test_a_helper_holds_nothing_but_its_channel(start_daemon, tmp_path):
     with open(tmp_path / "private", "w") as private:
         daemon = start_daemon(pass_fds=[private.fileno()], env={"SECRET": "1"})
