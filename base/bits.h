@@ -4,12 +4,12 @@
 
 #include <stdint.h>
 
-static inline uint64_t ir_truncate(uint64_t bits, unsigned width)
+static inline uint64_t bits_truncate(uint64_t bits, unsigned width)
 {
     return bits & (UINT64_MAX >> (-width & 63));
 }
 
-static inline int64_t ir_sign_extend(uint64_t bits, unsigned width)
+static inline int64_t bits_sign_extend(uint64_t bits, unsigned width)
 {
     return (int64_t)(bits << (-width & 63)) >> (-width & 63);
 }

@@ -6,7 +6,7 @@
 #include "shaderd/compile.h"
 
 /* As `--entry` spells it. */
-static inline const char *ir_stage_name(uint32_t stage)
+static inline const char *stage_name(uint32_t stage)
 {
     switch (stage) {
 #define IR_STAGE_CASE(id, bit, name)                                                               \

@@ -102,7 +102,7 @@ bool shaderd_ir_constant_bits(const shaderd_ir *ir, uint32_t inst, uint64_t *out
         return *out || op == OpConstantFalse || op == OpSpecConstantFalse || op == OpConstantNull;
     if (width == 0 || width > 64)
         return false;
-    *out = ir_truncate(
+    *out = bits_truncate(
         shaderd_ir_literal(ir, inst, 0) | (uint64_t)shaderd_ir_literal(ir, inst, 1) << 32, width);
     return true;
 }
@@ -113,7 +113,7 @@ bool shaderd_ir_constant_integer(const shaderd_ir *ir, uint32_t inst, int64_t *o
     uint64_t bits = 0;
     bool readable =
         !type.is_float && type.width_bits != 1 && shaderd_ir_constant_bits(ir, inst, &bits);
-    *out = type.is_signed ? ir_sign_extend(bits, type.width_bits) : (int64_t)bits;
+    *out = type.is_signed ? bits_sign_extend(bits, type.width_bits) : (int64_t)bits;
     return readable;
 }
 

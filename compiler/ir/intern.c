@@ -134,8 +134,8 @@ ir_ref ir_scalar_constant(struct ir_module *module, ir_ref type, uint64_t bits)
         return ir_intern(module, bits ? OpConstantTrue : OpConstantFalse, type, NULL, 0);
     /* A narrow number fills its word with its sign if its type is signed, else with zeros. */
     unsigned width = ir_scalar_width(module, type);
-    bits = ir_type_is_signed(module, type) ? (uint64_t)ir_sign_extend(bits, width)
-                                           : ir_truncate(bits, width);
+    bits = ir_type_is_signed(module, type) ? (uint64_t)bits_sign_extend(bits, width)
+                                           : bits_truncate(bits, width);
     uint32_t words[2] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
     return ir_intern(module, OpConstant, type, words, width > 32 ? 2 : 1);
 }

@@ -120,7 +120,7 @@ ir_node_ref ir_switch_find_case(const struct ir_module *module, ir_node_ref node
     ir_for_each_child(module, node, 0, each) {
         ir_ref op_case = ir_node(module, each)->first;
         for (uint32_t i = 0; i < ir_case_value_count(module, op_case); i++)
-            if (ir_truncate(ir_case_value(module, op_case, i), width) == selector)
+            if (bits_truncate(ir_case_value(module, op_case, i), width) == selector)
                 return each;
         if (ir_case_is_default(module, op_case))
             default_case = each;

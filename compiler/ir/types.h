@@ -56,8 +56,8 @@ static inline bool ir_constant_bits(const struct ir_module *module, ir_ref ref, 
     *bits = inst->op == OpConstantTrue;
     if (inst->op == OpConstant) {
         const uint32_t *words = ir_operands(module, ref);
-        *bits =
-            ir_truncate(words[0] | (uint64_t)(inst->operand_count > 1 ? words[1] : 0) << 32, width);
+        *bits = bits_truncate(words[0] | (uint64_t)(inst->operand_count > 1 ? words[1] : 0) << 32,
+                              width);
     }
     return width != 0;
 }
@@ -69,7 +69,7 @@ static inline bool ir_is_negative_constant(const struct ir_module *module, ir_re
     ir_ref type = ir_type_of(module, ref);
     return ir_op(module, ref) == OpConstant && ir_type_is_signed(module, type) &&
            ir_constant_bits(module, ref, bits) &&
-           ir_sign_extend(*bits, ir_scalar_width(module, type)) < 0;
+           bits_sign_extend(*bits, ir_scalar_width(module, type)) < 0;
 }
 
 /* The members of a struct, the elements of an array of known length, the columns of a matrix or

@@ -121,8 +121,8 @@ static _Noreturn void refuse(const struct boundary *boundary, uint32_t input)
     job_fail(
         inputs->module->job, SHADERD_INVALID_MODULE,
         "the stages do not fit at location %u: the %s stage reads %s, but the %s stage writes %s",
-        (unsigned)slot_location(slot), ir_stage_name(inputs->stage), read,
-        ir_stage_name(outputs->stage), written);
+        (unsigned)slot_location(slot), stage_name(inputs->stage), read, stage_name(outputs->stage),
+        written);
 }
 
 /* One such input, read or not, makes the stage run for each sample. */
@@ -226,7 +226,7 @@ uint64_t boundary_stored_mask(const struct interface *outputs, const struct acce
     for (uint32_t step = 0; step <= store->step_count; step++)
         for (uint32_t i = 0; i < store->scalars.count; i++)
             mask |= (uint64_t)matters(outputs, store->scalars.first + step * store->step + i) << i;
-    return mask == ir_truncate(DEMAND_ALL, store->scalars.count) ? DEMAND_ALL : mask;
+    return mask == bits_truncate(DEMAND_ALL, store->scalars.count) ? DEMAND_ALL : mask;
 }
 
 /* Without a store that matters in part or an output that is read back, dead-code elimination

@@ -66,7 +66,7 @@ static uint32_t count_of(const struct ir_module *module, ir_ref value)
 
 static uint64_t mask_of(struct shape_part part)
 {
-    return ir_truncate(DEMAND_ALL, part.count) << part.first;
+    return bits_truncate(DEMAND_ALL, part.count) << part.first;
 }
 
 /* The part of `composite` that an extract's or an insert's indices name; of no type if unknown. */
@@ -97,7 +97,7 @@ static bool pass_through_insert(struct demand *demand, ir_ref ref, uint64_t mask
         return false;
     add(demand, ir_operand(demand->module, ref, 0), (mask & mask_of(part)) >> part.first);
     add(demand, ir_operand(demand->module, ref, 1),
-        ir_truncate(mask, count_of(demand->module, ref)) & ~mask_of(part));
+        bits_truncate(mask, count_of(demand->module, ref)) & ~mask_of(part));
     return true;
 }
 
@@ -108,7 +108,7 @@ static bool pass_through_construct(struct demand *demand, ir_ref ref, uint64_t m
         return false;
     for (uint32_t i = 0; i < ir_operand_count(module, ref); i++) {
         uint32_t count = count_of(module, ir_operand(module, ref, i));
-        add(demand, ir_operand(module, ref, i), ir_truncate(mask, count));
+        add(demand, ir_operand(module, ref, i), bits_truncate(mask, count));
         mask = count < DEMAND_MAX_SCALARS ? mask >> count : 0;
     }
     return true;

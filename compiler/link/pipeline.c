@@ -173,11 +173,11 @@ static void order_stages(struct pipeline *pipeline)
                       later = stage_of(pipeline->modules[i]);
         if (earlier == later)
             job_fail(pipeline->job, SHADERD_INVALID_OPTIONS, "the pipeline has two %s stages",
-                     ir_stage_name(later));
+                     stage_name(later));
         if (!(followers_of(earlier) & later))
             job_fail(pipeline->job, SHADERD_INVALID_OPTIONS,
-                     "no pipeline goes from a %s stage to a %s stage", ir_stage_name(earlier),
-                     ir_stage_name(later));
+                     "no pipeline goes from a %s stage to a %s stage", stage_name(earlier),
+                     stage_name(later));
     }
 }
 

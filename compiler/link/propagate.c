@@ -99,7 +99,7 @@ static bool is_finite(const struct ir_module *module, ir_ref type, uint64_t bits
                                                                     : width == 32 ? 8
                                                                                   : 5;
     return ir_op(module, type) != OpTypeFloat || width < 16 ||
-           ir_truncate(~bits >> (width - 1 - exponent_bits), exponent_bits) != 0;
+           bits_truncate(~bits >> (width - 1 - exponent_bits), exponent_bits) != 0;
 }
 
 static void note_write(struct propagator *propagator, const struct access *store, uint32_t index)

@@ -31,7 +31,7 @@ static void list_entry_points(const struct ir_module *module, const char *name,
             left_out++;
         else
             end += sprintf(end, "%s%.*s:%s", end == list ? "" : ", ", SHOWN_NAME_BYTES,
-                           ir_entry_name(module, ref), ir_stage_name(ir_entry_stage(module, ref)));
+                           ir_entry_name(module, ref), stage_name(ir_entry_stage(module, ref)));
     }
     if (left_out)
         sprintf(end, " and %u more", left_out);
@@ -59,7 +59,7 @@ static ir_ref find_entry_point(const struct ir_module *module, const char *name,
         list_entry_points(module, NULL, list);
         job_fail(module->job, SHADERD_INVALID_OPTIONS,
                  "there is no entry point \"%.*s%s%s\"; the module has %s", SHOWN_NAME_BYTES, name,
-                 stage ? ":" : "", stage ? ir_stage_name(stage) : "", list);
+                 stage ? ":" : "", stage ? stage_name(stage) : "", list);
     }
     return found;
 }

@@ -17,8 +17,8 @@ static uint64_t declared_default(const struct ir_module *module, ir_ref ref)
     if (ir_op(module, ref) != OpSpecConstant)
         return ir_op(module, ref) == OpSpecConstantTrue;
     uint64_t high = ir_operand_count(module, ref) > 1 ? ir_operand(module, ref, 1) : 0;
-    return ir_truncate(ir_operand(module, ref, 0) | high << 32,
-                       ir_scalar_width(module, ir_type_of(module, ref)));
+    return bits_truncate(ir_operand(module, ref, 0) | high << 32,
+                         ir_scalar_width(module, ir_type_of(module, ref)));
 }
 
 /* One without a SpecId cannot be given a value, so it counts as fixed. */
@@ -114,7 +114,7 @@ static bool read_count(const struct ir_module *module, ir_ref ref, uint32_t *val
     else if (!ir_constant_bits(module, ref, &bits))
         return false;
     if (bits > UINT32_MAX || (ir_type_is_signed(module, type) &&
-                              ir_sign_extend(bits, ir_scalar_width(module, type)) < 0))
+                              bits_sign_extend(bits, ir_scalar_width(module, type)) < 0))
         return false;
     *value = (uint32_t)bits;
     return true;

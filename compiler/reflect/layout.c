@@ -52,9 +52,9 @@ static _Noreturn void refuse_bindings(const struct reflector *reflector,
              " has resources of different types: \"%.200s\" (%s) in the %s stage and \"%.200s\" "
              "(%s) in the %s stage",
              a->set, a->binding, binding_name(reflector, a->record),
-             vulkan_descriptor_type_name(a->descriptor_type), ir_stage_name(a->stages),
+             vulkan_descriptor_type_name(a->descriptor_type), stage_name(a->stages),
              binding_name(reflector, b->record), vulkan_descriptor_type_name(b->descriptor_type),
-             ir_stage_name(b->stages));
+             stage_name(b->stages));
 }
 
 static _Noreturn void refuse_rebinding(const struct reflector *reflector,

@@ -224,7 +224,7 @@ static bool bits_for(struct spec_type type, const struct spec_value *given, uint
     *bits = given->bits;
     if (given->text && !read_text(type, given->text, bits))
         return false;
-    *bits = type.kind == SPEC_BOOLEAN ? *bits != 0 : ir_truncate(*bits, type.width);
+    *bits = type.kind == SPEC_BOOLEAN ? *bits != 0 : bits_truncate(*bits, type.width);
     return true;
 }
 

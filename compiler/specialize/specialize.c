@@ -18,8 +18,8 @@ static void set_scalar(struct ir_module *module, ir_ref ref, uint64_t bits)
     if (ir_op(module, type) == OpTypeBool) {
         rule_rewrite(module, ref, bits ? OpConstantTrue : OpConstantFalse, NULL, 0);
     } else if (width) {
-        bits = ir_type_is_signed(module, type) ? (uint64_t)ir_sign_extend(bits, width)
-                                               : ir_truncate(bits, width);
+        bits = ir_type_is_signed(module, type) ? (uint64_t)bits_sign_extend(bits, width)
+                                               : bits_truncate(bits, width);
         uint32_t words[2] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
         rule_rewrite(module, ref, OpConstant, words, width > 32 ? 2 : 1);
         ir_inst(module, ref)->literal_mask = IR_ALL_LITERALS;

@@ -42,7 +42,7 @@ static bool parse_integer(const char *text, unsigned width, bool is_signed, uint
     bool negative = *text == '-';
     uint64_t limit = is_signed  ? sign_bit(width) - !negative
                      : negative ? 0
-                                : ir_truncate(UINT64_MAX, width);
+                                : bits_truncate(UINT64_MAX, width);
     if (!parse_digits(text + (negative || *text == '+'), 10, limit, bits))
         return false;
     *bits = negative ? -*bits : *bits;
@@ -117,7 +117,7 @@ bool spec_text_read(struct spec_type type, const char *text, char *scratch, uint
 {
     if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
         return parse_digits(text + 2, 16,
-                            ir_truncate(UINT64_MAX, type.kind == SPEC_BOOLEAN ? 32 : type.width),
+                            bits_truncate(UINT64_MAX, type.kind == SPEC_BOOLEAN ? 32 : type.width),
                             bits);
     switch (type.kind) {
     case SPEC_RAW:
@@ -144,7 +144,7 @@ static void describe_values(struct spec_type type, char *out, size_t size)
         snprintf(out, size, "a whole number from -%" PRIu64 " to %" PRIu64, sign_bit(width),
                  sign_bit(width) - 1);
     else
-        snprintf(out, size, "a whole number from 0 to %" PRIu64, ir_truncate(UINT64_MAX, width));
+        snprintf(out, size, "a whole number from 0 to %" PRIu64, bits_truncate(UINT64_MAX, width));
 }
 
 uint64_t spec_text_parse(const struct ir_module *module, ir_ref constant, uint32_t id,

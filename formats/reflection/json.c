@@ -374,7 +374,7 @@ static json_t *write_entry(struct writer *writer, const void *record)
     const shaderd_reflect_count *size = entry->workgroup_size;
     json_t *object = json_object();
     set_name(writer, object, "name", entry->name);
-    set(writer, object, "stage", json_string(ir_stage_name(entry->stage)));
+    set(writer, object, "stage", json_string(stage_name(entry->stage)));
     set(writer, object, "execution_model", enumerant(KindExecutionModel, entry->execution_model));
     set(writer, object, "workgroup_size", write_records(writer, write_word, size, 3));
     if (size[0].source || size[1].source || size[2].source)
@@ -396,8 +396,8 @@ static json_t *write_entry(struct writer *writer, const void *record)
 /* JSON has no numbers for infinities and NaN. */
 static json_t *write_float(uint64_t bits, unsigned fraction_bits, unsigned exponent_bits)
 {
-    uint64_t fraction = ir_truncate(bits, fraction_bits);
-    int exponent = (int)ir_truncate(bits >> fraction_bits, exponent_bits);
+    uint64_t fraction = bits_truncate(bits, fraction_bits);
+    int exponent = (int)bits_truncate(bits >> fraction_bits, exponent_bits);
     int bias = (1 << (exponent_bits - 1)) - 1;
     bool negative = bits >> (fraction_bits + exponent_bits);
     if (exponent > 2 * bias)
@@ -414,12 +414,12 @@ static json_t *write_default(const shaderd_reflect_type *type, uint64_t bits)
         return json_boolean(bits);
     if (type->kind == SHADERD_TYPE_FLOAT && (width == 16 || width == 32 || width == 64)) {
         unsigned exponent_bits = width == 16 ? 5 : width == 32 ? 8 : 11;
-        return write_float(ir_truncate(bits, width), width - 1 - exponent_bits, exponent_bits);
+        return write_float(bits_truncate(bits, width), width - 1 - exponent_bits, exponent_bits);
     }
     if (type->kind != SHADERD_TYPE_INT)
         return json_null();
     if (type->flags & SHADERD_REFLECT_SIGNED)
-        return json_integer(ir_sign_extend(bits, width));
+        return json_integer(bits_sign_extend(bits, width));
     return bits > INT64_MAX ? json_sprintf("%" PRIu64, bits) : json_integer((json_int_t)bits);
 }
 
@@ -445,7 +445,7 @@ static json_t *write_stages(struct writer *writer, uint32_t stages)
 {
     json_t *array = json_array();
     for (; stages; stages &= stages - 1)
-        append(writer, array, json_string(ir_stage_name(stages & -stages)));
+        append(writer, array, json_string(stage_name(stages & -stages)));
     return array;
 }
 

@@ -117,7 +117,7 @@ static ir_ref with_constant_right(struct simplifier *simplifier, ir_ref ref, ir_
     struct ir_module *module = simplifier->module;
     unsigned op = ir_op(module, ref);
     unsigned width = number_width(module, ir_component_type(module, ir_type_of(module, ref)));
-    uint64_t ones = ir_truncate(UINT64_MAX, width), earlier;
+    uint64_t ones = bits_truncate(UINT64_MAX, width), earlier;
     ir_ref inner;
     if (!width) /* A cooperative matrix. */
         return 0;

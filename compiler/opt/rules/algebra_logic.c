@@ -107,7 +107,7 @@ static ir_ref compare_with_number(struct simplifier *simplifier, ir_ref ref, ir_
     if (!is_ordering(op) || !width)
         return 0;
     low = (op - OpUGreaterThan) & 1 ? sign_bit(width) : 0;
-    high = ir_truncate(low - 1, width);
+    high = bits_truncate(low - 1, width);
     bool at_low = fold_integer_comparison(op, low, bits, width);
     return at_low == fold_integer_comparison(op, high, bits, width) ? truth(simplifier, ref, at_low)
                                                                     : 0;

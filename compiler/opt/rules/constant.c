@@ -105,7 +105,7 @@ ir_ref constant_splat(struct simplifier *simplifier, ir_ref type, uint64_t bits)
     if (!constant_init(&constant, simplifier->module, type) || constant.columns > 1)
         return 0;
     for (unsigned i = 0; i < constant.rows; i++)
-        constant.bits[i] = ir_truncate(bits, constant.width);
+        constant.bits[i] = bits_truncate(bits, constant.width);
     return constant_intern(&constant, simplifier, type);
 }
 

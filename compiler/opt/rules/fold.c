@@ -87,7 +87,7 @@ static bool evaluate(struct folding *folding, ir_ref type)
     for (unsigned i = 0; i < result->rows * result->columns && !folding->gave_up; i++) {
         uint64_t bits =
             extended ? fold_glsl_component(folding, i) : fold_core_component(folding, i);
-        result->bits[i] = ir_truncate(bits, result->width);
+        result->bits[i] = bits_truncate(bits, result->width);
     }
     return !folding->gave_up;
 }

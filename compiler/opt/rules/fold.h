@@ -52,7 +52,8 @@ static inline uint64_t fold_bits(const struct folding *folding, unsigned argumen
 
 static inline int64_t fold_signed(const struct folding *folding, unsigned argument, unsigned index)
 {
-    return ir_sign_extend(fold_bits(folding, argument, index), folding->arguments[argument].width);
+    return bits_sign_extend(fold_bits(folding, argument, index),
+                            folding->arguments[argument].width);
 }
 
 /* A float argument, which gives up on a denormal; the plain form also on a NaN. */

@@ -5,7 +5,7 @@
 
 bool fold_integer_comparison(unsigned op, uint64_t a, uint64_t b, unsigned width)
 {
-    int64_t signed_a = ir_sign_extend(a, width), signed_b = ir_sign_extend(b, width);
+    int64_t signed_a = bits_sign_extend(a, width), signed_b = bits_sign_extend(b, width);
     switch (op) {
     case OpIEqual:
         return a == b;
@@ -61,7 +61,7 @@ static uint64_t divide(struct folding *folding, unsigned index)
 
     int64_t dividend = fold_signed(folding, 0, index), divisor = fold_signed(folding, 1, index);
     unsigned width = folding->arguments[0].width;
-    if (!divisor || (divisor == -1 && dividend == ir_sign_extend(sign_bit(width), width))) {
+    if (!divisor || (divisor == -1 && dividend == bits_sign_extend(sign_bit(width), width))) {
         folding->gave_up = true;
         return 0;
     }
@@ -92,11 +92,11 @@ static uint64_t bit_field(struct folding *folding, unsigned index)
     fold_require(folding, offset <= width && count <= width - offset);
     if (folding->gave_up || !count)
         return inserts ? base : 0;
-    uint64_t mask = ir_truncate(UINT64_MAX, (unsigned)count);
+    uint64_t mask = bits_truncate(UINT64_MAX, (unsigned)count);
     if (inserts)
         return (base & ~(mask << offset)) | (fold_bits(folding, 1, index) & mask) << offset;
     uint64_t field = base >> offset & mask;
-    return folding->op == OpBitFieldSExtract ? (uint64_t)ir_sign_extend(field, (unsigned)count)
+    return folding->op == OpBitFieldSExtract ? (uint64_t)bits_sign_extend(field, (unsigned)count)
                                              : field;
 }
 
@@ -124,7 +124,7 @@ static uint64_t extended(struct folding *folding, unsigned index)
     uint64_t a = fold_bits(folding, 0, index), b = fold_bits(folding, 1, index);
     unsigned width = folding->result.width;
     if (folding->op == OpIAddCarry)
-        return folding->member ? ir_truncate(a + b, width) < a : a + b;
+        return folding->member ? bits_truncate(a + b, width) < a : a + b;
     if (folding->op == OpISubBorrow)
         return folding->member ? a < b : a - b;
     if (!folding->member)

@@ -196,10 +196,10 @@ static uint64_t pack_field(struct folding *folding, double x, unsigned width)
     }
     bool is_signed =
         folding->op == GLSLstd450PackSnorm4x8 || folding->op == GLSLstd450PackSnorm2x16;
-    double low = is_signed ? -1 : 0, top = (double)ir_truncate(UINT64_MAX, width - is_signed);
+    double low = is_signed ? -1 : 0, top = (double)bits_truncate(UINT64_MAX, width - is_signed);
     double scaled = (x > 1 ? 1 : x >= low ? x : low) * top;
     fold_require(folding, fabs(scaled - rint(scaled)) < 0.49); /* Not near a tie. */
-    return ir_truncate((uint64_t)(int64_t)rint(scaled), width);
+    return bits_truncate((uint64_t)(int64_t)rint(scaled), width);
 }
 
 static uint64_t pack(struct folding *folding)
@@ -214,7 +214,7 @@ static uint64_t pack(struct folding *folding)
 static double unpack(struct folding *folding, unsigned index)
 {
     unsigned width = folding->result.rows == 4 ? 8 : 16;
-    uint64_t field = ir_truncate(fold_bits(folding, 0, 0) >> (index * width & 63), width);
+    uint64_t field = bits_truncate(fold_bits(folding, 0, 0) >> (index * width & 63), width);
     if (folding->op == GLSLstd450UnpackHalf2x16) {
         double value = float_decode(field, 16);
         fold_require(folding, !isnan(value) && !float_is_denormal(field, 16));
@@ -222,8 +222,8 @@ static double unpack(struct folding *folding, unsigned index)
     }
     bool is_signed =
         folding->op == GLSLstd450UnpackSnorm4x8 || folding->op == GLSLstd450UnpackSnorm2x16;
-    double value = is_signed ? (double)ir_sign_extend(field, width) : (double)field;
-    value /= (double)ir_truncate(UINT64_MAX, width - is_signed);
+    double value = is_signed ? (double)bits_sign_extend(field, width) : (double)field;
+    value /= (double)bits_truncate(UINT64_MAX, width - is_signed);
     return fold_approximate(folding, value < -1 ? -1 : value);
 }
 
