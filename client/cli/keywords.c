@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "client/cli/cli.h"
+#include "formats/stages.h"
 
 struct keyword {
     const char *word; /* NULL ends a table. */
@@ -22,23 +23,9 @@ static const struct keyword lowerings[] = {SHADERD_LOWERING_LIST(FLAG_KEYWORD){0
 static const struct keyword passes[] = {SHADERD_PASS_LIST(PASS_KEYWORD){0}};
 
 #define STAGE_KEYWORD(id, bit, name) {name, SHADERD_STAGE_##id},
-static const struct keyword stages[] = {
-    SHADERD_STAGE_LIST(STAGE_KEYWORD)
-    /* glslang's file extensions. */
-    {"vert", SHADERD_STAGE_VERTEX},
-    {"tesc", SHADERD_STAGE_TESS_CONTROL},
-    {"tese", SHADERD_STAGE_TESS_EVALUATION},
-    {"geom", SHADERD_STAGE_GEOMETRY},
-    {"frag", SHADERD_STAGE_FRAGMENT},
-    {"comp", SHADERD_STAGE_COMPUTE},
-    {"rgen", SHADERD_STAGE_RAY_GENERATION},
-    {"rahit", SHADERD_STAGE_ANY_HIT},
-    {"rchit", SHADERD_STAGE_CLOSEST_HIT},
-    {"rmiss", SHADERD_STAGE_MISS},
-    {"rint", SHADERD_STAGE_INTERSECTION},
-    {"rcall", SHADERD_STAGE_CALLABLE},
-    {0},
-};
+#define EXTENSION_KEYWORD(word, stage) {word, stage},
+static const struct keyword stages[] = {SHADERD_STAGE_LIST(STAGE_KEYWORD)
+                                            STAGE_EXTENSION_LIST(EXTENSION_KEYWORD){0}};
 
 static uint32_t find(const struct keyword *table, const char *kind, const char *word, size_t length)
 {

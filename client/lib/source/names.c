@@ -1,25 +1,14 @@
 /* The words for stages and targets that glslc made customary. */
 #include "client/lib/source/source.h"
 
+#include "formats/stages.h"
+
+#define STAGE_ROW(extension, stage) {extension, stage},
 static const struct {
     const char *extension;
     shaderd_stage stage;
 } stages[] = {
-    {"vert", SHADERD_STAGE_VERTEX},
-    {"tesc", SHADERD_STAGE_TESS_CONTROL},
-    {"tese", SHADERD_STAGE_TESS_EVALUATION},
-    {"geom", SHADERD_STAGE_GEOMETRY},
-    {"frag", SHADERD_STAGE_FRAGMENT},
-    {"comp", SHADERD_STAGE_COMPUTE},
-    {"task", SHADERD_STAGE_TASK},
-    {"mesh", SHADERD_STAGE_MESH},
-    {"rgen", SHADERD_STAGE_RAY_GENERATION},
-    {"rahit", SHADERD_STAGE_ANY_HIT},
-    {"rchit", SHADERD_STAGE_CLOSEST_HIT},
-    {"rmiss", SHADERD_STAGE_MISS},
-    {"rint", SHADERD_STAGE_INTERSECTION},
-    {"rcall", SHADERD_STAGE_CALLABLE},
-};
+    {"task", SHADERD_STAGE_TASK}, {"mesh", SHADERD_STAGE_MESH}, STAGE_EXTENSION_LIST(STAGE_ROW)};
 
 shaderd_stage source_stage_of_extension(const char *extension)
 {
