@@ -43,7 +43,6 @@ SOURCE_LIST ?= compiler/sources.txt
 sources:
 	@printf '%s\n' $(STANDALONE_SOURCES) > '$(SOURCE_LIST)'
 
-# Regenerates the opcode tables from the SPIRV-Headers below PEERS. They are now of 1.4.357, which
-# current glslang needs and conda-forge's package is older than.
+# Regenerates the opcode tables from the SPIRV-Headers below PEERS. Older ones are refused.
 grammar:
 	python3 formats/grammar/generate.py $(PEERS)/include/spirv/unified1 formats/grammar

@@ -4,6 +4,7 @@
     generate.py SPIRV_INCLUDE_DIR/spirv/unified1 OUTPUT_DIR
 """
 import json
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -245,11 +246,19 @@ def opcodes_header(core: Json, kinds: dict[str, int]) -> str:
     return text + "\n#endif\n"
 
 
+def lost_opcodes(core: Json, header: Path) -> set[int]:
+    """Those that the present tables have and the grammar lacks. Stored IR may hold them."""
+    present = re.findall(r"\bOp\w+ = (\d+)", header.read_text()) if header.exists() else []
+    return set(map(int, present)) - {entry["opcode"] for entry in core["instructions"]}
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     folder, out = Path(sys.argv[1]), Path(sys.argv[2])
     core = json.loads((folder / "spirv.core.grammar.json").read_text())
+    if lost := lost_opcodes(core, out / "opcodes.h"):
+        sys.exit(f"{folder} is older than the tables: it lacks opcodes {sorted(lost)}")
     version = f"{core['major_version']}.{core['minor_version']} revision {core['revision']}"
     source, kinds = tables_source(folder, core)
     (out / "tables.c").write_text(NOTICE.format(version) + source)

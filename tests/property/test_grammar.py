@@ -6,13 +6,15 @@ is taken for an id changes, and an id that is taken for a literal fails to.
 import itertools
 import json
 import struct
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.proof.batch import compile_batch
 from tests.proof.spirv import MAGIC, string_words
-from tests.support.paths import PEERS
+from tests.support import run
+from tests.support.paths import PEERS, ROOT
 
 FOLDER = (PEERS or Path("/usr")) / "include/spirv/unified1"
 CORE = json.loads((FOLDER / "spirv.core.grammar.json").read_text())
@@ -213,3 +215,10 @@ def test_extended_sets(opname, tmp_path):
     for name in SETS.keys() - {"NonSemantic.ClspvReflection.5"}:  # Stands for an unknown set.
         printed = set(texts[name].split())
         assert {entry["opname"] for entry in grammars[name]["instructions"]} <= printed, name
+
+
+def test_the_generator_refuses_a_grammar_that_would_lose_opcodes(tmp_path):
+    (tmp_path / "opcodes.h").write_text("OpNop = 0, OpNewer = 65000,")
+    done = run(sys.executable, ROOT / "formats/grammar/generate.py", FOLDER, tmp_path, status=1)
+    assert "lacks opcodes [65000]" in done.stderr
+    assert not (tmp_path / "tables.c").exists()
