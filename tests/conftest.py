@@ -16,6 +16,11 @@ def pytest_addoption(parser):
     parser.addoption("--fuzz-seconds", type=int, default=0, help="fuzz each target for this long")
 
 
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and so would every program that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def pytest_collection_modifyitems(items):
     if "thread" in SANITIZE:
         items[:] = [item for item in items if item.get_closest_marker("threads")]

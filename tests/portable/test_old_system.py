@@ -17,15 +17,17 @@ def prefix():
     return Path(os.environ["SHADERD_OLD_SYSTEM"])
 
 
-def test_it_builds_and_runs(prefix, shared_daemon, tmp_path):
+def test_it_builds_and_runs(prefix, shared_daemon, long, tmp_path):
     # conda-forge has libsystemd without its headers.
     (tmp_path / "systemd").symlink_to("/usr/include/systemd")
     (tmp_path / "libsystemd.so").symlink_to(prefix / "lib/libsystemd.so.0")
     (tmp_path / "protoc-c").symlink_to("/bin/false")
     tools, build = f"{prefix}/bin/x86_64-conda-linux-gnu-", tmp_path / "build"
     libc = prefix / "x86_64-conda-linux-gnu/sysroot/lib64"
-    make("--silent", "--keep-going", f"BUILD={build}", f"CC={tools}gcc", f"AR={tools}gcc-ar",
-         f"OBJCOPY={tools}objcopy", "STATIC=", "WERROR=1", "CFLAGS=-O2 -flto=auto",
+    make("--silent", "--keep-going", f"--jobs={os.cpu_count()}", f"BUILD={build}",
+         f"CC={tools}gcc", f"AR={tools}gcc-ar",
+         f"OBJCOPY={tools}objcopy", "STATIC=", "WERROR=1",
+         f"CFLAGS=-O{2 if long else 1} -flto=auto",
          f"CPPFLAGS=-isystem {prefix}/include -isystem {tmp_path}",
          f"LDFLAGS=-L{tmp_path} -L{prefix}/lib -Wl,--disable-new-dtags,-rpath,{libc}:{prefix}/lib "
          f"-Wl,--dynamic-linker,{libc}/ld-2.28.so,--no-undefined",

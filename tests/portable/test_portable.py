@@ -1,5 +1,6 @@
 """libshaderd-compiler and libshaderd-pack give the same bytes on every platform, and the compiler
 does so on an unkind thread."""
+import os
 import random
 import re
 import shutil
@@ -98,7 +99,8 @@ def test_another_platform_built_by_cmake(platform, expected, modules, tmp_path):
     runner = find_tool(runner)
     run(find_tool("cmake"), "-S", ROOT / "tests/portable", "-B", tmp_path,
         f"-DCMAKE_C_COMPILER={find_tool(compiler)}", f"-DCMAKE_SYSTEM_NAME={system}")
-    run("cmake", "--build", tmp_path, timeout=900, env={"MAKEFLAGS": None})
+    run("cmake", "--build", tmp_path, "--parallel", os.cpu_count(), timeout=900,
+        env={"MAKEFLAGS": None})
     wine = {"WINEPREFIX": tmp_path / "wine", "WINEDEBUG": "-all", "DISPLAY": None,
             "WINEDLLOVERRIDES": "mscoree,mshtml="}
     try:

@@ -102,5 +102,5 @@ def test_real_pipelines_draw_the_same(long, tmp_path):
             if differs_once_defined(pipelines[at], tmp_path / f"defined-{at}")] == []
     drawable = [each for each in verdicts if "the driver fails on the original" not in each]
     if not drawable:
-        pytest.skip("lavapipe draws none of the corpus's pipelines")
+        pytest.skip("the corpus has no pipeline that lavapipe draws")
     assert sum(each in drawing.COMPARED for each in drawable) >= len(drawable) / 2

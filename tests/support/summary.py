@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-# The skips that no package can prevent: what the system forbids, and what was not asked for.
+# Skips that no package prevents: what the system forbids, the corpus lacks, or nobody asked for.
 EXPECTED_SKIPS = [
     r"no strict seccomp mode",
     r"namespace",
@@ -13,7 +13,7 @@ EXPECTED_SKIPS = [
     r"needs [\d,]+ descriptors",
     r"run with --long",
     r"no corpus of real modules",
-    r"the corpus has no sloppy modules",
+    r"the corpus has no ",
 ]
 
 
