@@ -124,13 +124,25 @@ static bool forward_load(const struct forwarder *forwarder, const struct copy *c
     return true;
 }
 
-static void note_source(struct forwarder *forwarder, struct copy *copy, ir_ref store)
+static bool find_source(struct forwarder *forwarder, ir_ref store, struct path *source)
 {
     const struct ir_module *module = forwarder->module;
-    copy->store = store;
-    copy->has_source = ir_op(module, ir_operand(module, store, 0)) == OpVariable &&
-                       path_of_value(module, ir_operand(module, store, 1), &copy->source) &&
-                       path_is_read_only(&forwarder->regions, &copy->source);
+    ir_ref pointer = ir_operand(module, store, 0);
+    return ir_op(module, pointer) == OpVariable && forwarder->owners[pointer] &&
+           path_of_value(module, ir_operand(module, store, 1), source) &&
+           path_is_read_only(&forwarder->regions, source);
+}
+
+/* Most modules have none, and are spared the survey. */
+static bool has_any_copy(struct forwarder *forwarder)
+{
+    const struct ir_module *module = forwarder->module;
+    struct path source;
+    ir_for_each_block(module, IR_FUNCTIONS, block)
+        ir_for_each_inst(module, block, ref)
+            if (ir_op(module, ref) == OpStore && find_source(forwarder, ref, &source))
+                return true;
+    return false;
 }
 
 bool opt_forward_copies(struct ir_module *module)
@@ -144,8 +156,10 @@ bool opt_forward_copies(struct ir_module *module)
         add_candidates(&forwarder, function);
     if (forwarder.copies.count == 1)
         return false;
-    forwarder.next_stores = job_scratch_zeroed(module->job, inst_count * sizeof(ir_ref));
     regions_init(&forwarder.regions, module, false);
+    if (!has_any_copy(&forwarder))
+        return false;
+    forwarder.next_stores = job_scratch_zeroed(module->job, inst_count * sizeof(ir_ref));
     survey(&forwarder);
     ir_require_dominance(module);
 
@@ -159,10 +173,12 @@ bool opt_forward_copies(struct ir_module *module)
                 &forwarder.copies.items[forwarder.owners[ir_operand(module, ref, 0)]];
             if (copy->escapes)
                 continue;
-            if (op == OpStore)
-                note_source(&forwarder, copy, ref);
-            else if (copy->has_source)
+            if (op == OpStore) {
+                copy->store = ref;
+                copy->has_source = find_source(&forwarder, ref, &copy->source);
+            } else if (copy->has_source) {
                 changed |= forward_load(&forwarder, copy, ref);
+            }
         }
     }
     return changed;

@@ -94,9 +94,40 @@ static void replace_trivial_phi(struct walker *walker, struct open_phi open,
     slots_write(&walker->slots, open.slot, value);
     /* Its users inside the loop could not see through it. */
     const struct slot *slot = slots_get(&walker->slots, open.slot);
+    if (ir_has_trait(module, value, OP_CONSTANT)) {
+        struct span *users = &walker->late_constant_users;
+        users->first = users->end && users->first < open.phi ? users->first : open.phi;
+        users->end = (uint32_t)module->inst_count;
+    }
     walker->findings.another_round_pays |=
-        ir_has_trait(module, value, OP_CONSTANT) ||
-        (slot->origin && type_facts_of(&walker->types, slot->type).has_handle);
+        slot->origin && type_facts_of(&walker->types, slot->type).has_handle;
+}
+
+/* Arithmetic that also takes a varying value would lose one instruction at most. */
+static bool hangs_on_late_constant(const struct ir_module *module, ir_ref ref)
+{
+    bool takes_one = false, takes_varying = false;
+    ir_for_each_ref(module, ref, index) {
+        ir_ref operand = ir_operand(module, ref, index), value = ir_behind_copies(module, operand);
+        bool is_constant = ir_has_trait(module, value, OP_CONSTANT);
+        takes_one |= is_constant && value != operand;
+        takes_varying |= !is_constant;
+    }
+    unsigned op = ir_op(module, ref);
+    return takes_one && op != OpCopyObject && !(takes_varying && op >= OpSNegate && op <= OpDot);
+}
+
+bool loops_left_work(const struct walker *walker)
+{
+    const struct ir_module *module = walker->module;
+    struct span users = walker->late_constant_users;
+    if (!users.end)
+        return false;
+    ir_for_each_node(module, IR_FUNCTIONS, node)
+        ir_for_each_inst(module, node, ref)
+            if (ref >= users.first && ref < users.end && hangs_on_late_constant(module, ref))
+                return true;
+    return false;
 }
 
 /* Whether the list just copied ends in a break that is always taken. */

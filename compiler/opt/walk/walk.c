@@ -240,6 +240,7 @@ static struct walker *create_walker(struct ir_module *module, const struct walk_
     walker->module = module;
     walker->policy = policy;
     walker->findings = (struct walk_findings){0};
+    walker->late_constant_users = (struct span){0};
     survey_module(&walker->survey, module, policy->passes);
     emitter_init(&walker->emitter, module, policy->passes, &walker->budget);
     memory_init(&walker->memory, &walker->emitter, walker->survey.any_volatile,
@@ -291,6 +292,7 @@ struct walk_findings opt_walk(struct ir_module *module, const struct walk_policy
         if (!function->inlined && ir_node(module, function->node)->lists[IR_BODY].first)
             walk_function(walker, function);
     }
+    walker->findings.another_round_pays |= loops_left_work(walker);
     walker->findings.has_composite_phis = walker->slots.made_composite_phi;
     module->valid_analyses = 0;
     module->scattered = true;

@@ -35,6 +35,8 @@ struct walker {
     const struct walk_policy *policy;
     struct walk_position at;
     struct walk_findings findings;
+    /* The instructions that may have used a loop's phi before it proved constant. */
+    struct span late_constant_users;
 
     struct survey survey;    /* What is known of the source ahead of time. */
     struct budget budget;    /* What may be spent. */
@@ -61,6 +63,9 @@ bool walk_switch(struct walker *walker, ir_node_ref source);
 
 /* loops.c */
 bool walk_loop(struct walker *walker, ir_node_ref source);
+
+/* After the walk: whether late constants are worth another. */
+bool loops_left_work(const struct walker *walker);
 
 /* unroll.c */
 struct unrolling {
