@@ -1,7 +1,6 @@
 #include "daemon/listener.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -145,7 +144,7 @@ static void on_recheck(uv_timer_t *timer)
     listener_check(timer->data);
 }
 
-static void on_folder_changed(uv_fs_event_t *watch, const char *name, int events, int status)
+static void on_socket_changed(uv_fs_event_t *watch, const char *name, int events, int status)
 {
     (void)name, (void)events, (void)status;
     struct listener *listener = watch->data;
@@ -153,21 +152,22 @@ static void on_folder_changed(uv_fs_event_t *watch, const char *name, int events
         uv_timer_start(&listener->recheck, on_recheck, RECHECK_MS, 0);
 }
 
-/* Where this fails or sees nothing, the next daemon that a client starts brings the news. */
-static void watch_folder(struct listener *listener)
+/* It watches the file, since the folder may be a busy one such as /tmp. Where this fails or sees
+ * nothing, the next daemon that a client starts brings the news. */
+static void watch_socket(struct listener *listener)
 {
-    char buffer[PATH_MAX];
-    uv_fs_event_stop(&listener->folder_watch);
-    if (listener->path)
-        uv_fs_event_start(&listener->folder_watch, on_folder_changed,
-                          dirname(strcpy(buffer, listener->path)), 0);
+    uv_fs_event_stop(&listener->watch);
+    if (!listener->path)
+        return;
+    uv_fs_event_start(&listener->watch, on_socket_changed, listener->path, 0);
+    on_socket_changed(&listener->watch, NULL, 0, 0); /* It may have gone before the watch began. */
 }
 
 static bool open_own_door(struct listener *listener)
 {
-    watch_folder(listener);
     if (!listener_bind(listener))
         return false;
+    watch_socket(listener);
     struct socket_file file = listener->own;
     listener->own.socket = -1;
     return open_door(listener, file, true);
@@ -201,7 +201,7 @@ void listener_adopt(struct listener *listener, const struct socket_file *file)
     log_line(LOG_INFO, "listening on %s too", path);
     if (replaces_own) {
         close_door(listener, own);
-        watch_folder(listener);
+        watch_socket(listener);
     } else if (listener->door_count > MAX_DOORS) {
         close_door(listener, TAILQ_NEXT(own, link));
     }
@@ -224,15 +224,15 @@ bool listener_listen(struct listener *listener, struct server *server)
     listener->max_connections = connection_limit();
     uv_timer_init(&server->loop, &listener->pause);
     uv_timer_init(&server->loop, &listener->recheck);
-    uv_fs_event_init(&server->loop, &listener->folder_watch);
-    listener->pause.data = listener->recheck.data = listener->folder_watch.data = listener;
+    uv_fs_event_init(&server->loop, &listener->watch);
+    listener->pause.data = listener->recheck.data = listener->watch.data = listener;
     server->listener = listener;
     return open_own_door(listener);
 }
 
 void listener_stop(struct listener *listener)
 {
-    uv_fs_event_stop(&listener->folder_watch);
+    uv_fs_event_stop(&listener->watch);
     while (!TAILQ_EMPTY(&listener->doors))
         close_door(listener, TAILQ_FIRST(&listener->doors));
 }

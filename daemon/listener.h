@@ -20,7 +20,7 @@ struct listener {
     TAILQ_HEAD(, door) doors; /* The own one first, and then the oldest. */
     size_t door_count, max_connections;
     uv_timer_t pause, recheck;
-    uv_fs_event_t folder_watch;
+    uv_fs_event_t watch; /* On the socket's file. */
 };
 
 /* Makes this the one daemon of its socket's path. Logs why if it cannot. */

@@ -2,12 +2,14 @@
 import contextlib
 import json
 import os
+import re
 import resource
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -92,6 +94,18 @@ def test_a_deleted_socket_is_made_again(daemon, remove):
     for _ in range(2):
         remove(daemon.socket)
         wait_until(lambda: peer_pid(daemon.socket) == daemon.pid, "the daemon to listen again")
+
+
+def test_files_beside_the_socket_do_not_wake_the_daemon(daemon):
+    def wakings():
+        status = Path(f"/proc/{daemon.pid}/status").read_text()
+        return int(re.search(r"^voluntary_ctxt_switches:\s+(\d+)", status, re.MULTILINE)[1])
+
+    before = wakings()
+    for _ in range(100):
+        (daemon.socket.parent / "neighbour").write_text("busy")
+        time.sleep(0.001)
+    assert wakings() - before < 20
 
 
 def test_a_started_daemon_whose_socket_is_deleted_exits(sandbox, stats, compile_at):
