@@ -4,8 +4,19 @@ import re
 
 import pytest
 
-from tests.support import ROOT, find_tool, glslang, program, run
+from tests.support import ROOT, find_tool, glslang, program, run, validate
+from tests.support.glsl import needs_shaderc
 from tests.support.manual import examples, run_examples
+
+
+@needs_shaderc
+def test_the_readme(tmp_path):
+    (tmp_path / "build").mkdir()
+    for name in ["shaderctl", "shaderd-glslc", "shaderd-opt"]:
+        (tmp_path / "build" / name).symlink_to(program(name))
+    assert "= Phi " in run_examples(tmp_path, "../README.md").stdout
+    for name in ["collatz.spv", "small.spv", "64.spv"]:
+        validate(tmp_path / "build" / name)
 
 
 def test_the_command_line(tmp_path):

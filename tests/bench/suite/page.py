@@ -19,7 +19,6 @@ SHOWN = {
         ("first", "SPIR-V to IR, large", "", "To IR, large"),
         ("first", "-O, small", "", "`-O`, small"),
         ("first", "-O, large", "", "`-O`, large"),
-        ("first", "IR from the daemon", "", "To IR in the daemon, small"),
         ("glsl", "A first compile through the library", "", "GLSL with `-O`"),
         ("variants", "The first variant", "", "The first variant of a 1 MB ubershader"),
         ("variants", "Each further variant", "spirv-opt", "Each further variant"),
@@ -27,6 +26,7 @@ SHOWN = {
     "A cached request, through libshaderd": [
         ("cache", "Mapped hit, small", "LMDB", "Small"),
         ("cache", "Mapped hit, small", "memcached", "Small"),
+        ("cache", "Hit over the socket, small", "memcached", "Small, over the socket"),
         ("cache", "Mapped hit, large", "LMDB", "Large"),
         ("cache", "Mapped hit by handle, large", "", "Large, by handle"),
         ("first", "The process's first hit on each entry, small", "",
@@ -46,6 +46,8 @@ SHOWN = {
     "In a game": [
         ("packs", "Opening it and reading one module, median", "",
          "Opening a pack and reading a module"),
+        ("daemon", "The daemon's processor time for a compile, small, with -O", "",
+         "The daemon's processor time for a small `-O`"),
         ("daemon", "Urgent small request during a prefetch flood, p99", "",
          "An urgent request among prefetches, p99"),
         ("layer", "Through the layer", "no layer", "Creating a pipeline through the warm layer"),
