@@ -8,7 +8,7 @@ from tests.proof import gpu
 from tests.proof.batch import LOWERINGS, complaints
 from tests.proof.cases import assemble_cases
 from tests.proof.constants import seeded_specs
-from tests.support import corpus
+from tests.support import corpus, disassemble
 
 OPTIONS = ["", "--strip", *(f"--lower {lowering}" for lowering in LOWERINGS), "-O",
            "--freeze-specs", "-O --freeze-specs", f"-O --strip --lower {LOWERINGS[-1]}"]
@@ -103,7 +103,17 @@ def broken_rules(folder):
     return {(name, broken_rule(complaint)) for name, complaint in complaints(folder).items()}
 
 
+def was_hidden(rule, module):
+    """spirv-val stops at a module's first fault, and -O may remove that one."""
+    if rule != "VUID-StandaloneSpirv-TessLevelInner-10880":
+        return False
+    text = disassemble(module)
+    return any(f"OpDecorate {level} Patch" not in text
+               for level in re.findall(r"OpDecorate (\S+) BuiltIn TessLevel", text))
+
+
 @pytest.mark.parametrize("options", OPTIONS)
 def test_sloppy_modules_get_no_new_complaint(options, sloppy, shared_daemon, tmp_path):
     compile_folder(shared_daemon, sloppy, tmp_path, "--emit", "spirv", *options.split())
-    assert broken_rules(tmp_path) - broken_rules(sloppy) == set()
+    new = broken_rules(tmp_path) - broken_rules(sloppy)
+    assert {(name, rule) for name, rule in new if not was_hidden(rule, sloppy / name)} == set()
