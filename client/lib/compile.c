@@ -119,7 +119,7 @@ static enum way choose_way(const struct batch *batch, const struct input *input,
     shaderd_client *client = batch->client;
     const struct cache_query *query = &input->query;
     enum way asking = batch->patience_ms ? WAY_DAEMON : WAY_NONE;
-    if (!local_is_allowed(client, query->source, query->source_bytes))
+    if (!local_is_allowed(client))
         return asking;
     if (!local_expects_daemon(client) || (asking == WAY_NONE && !client_has_other_build(client))) {
         local_hand_over(client, query, input->request->module);
@@ -152,7 +152,7 @@ static bool start_call(struct batch *batch, const struct input *input, shaderd_r
     batch->effort += effort_of(request);
     batch->has_calls = true;
     if (request->priority == SHADERD_PRIORITY_URGENT && !might_miss_deadline(batch, request) &&
-        local_is_allowed(batch->client, call->code, call->size_bytes))
+        local_is_allowed(batch->client))
         call->patience_ns = patience_end(batch);
     return call_start(&batch->client->calls, call);
 }
@@ -228,8 +228,7 @@ static void compile_without_daemon(struct batch *batch, const shaderd_request *r
 {
     shaderd_client *client = batch->client;
     struct input input;
-    if (input_init(&input, client, request) == SHADERD_OK &&
-        local_is_allowed(client, input.query.source, input.query.source_bytes)) {
+    if (input_init(&input, client, request) == SHADERD_OK && local_is_allowed(client)) {
         client_lock(client);
         local_hand_over(client, &input.query, request->module);
         client_unlock(client);

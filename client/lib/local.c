@@ -10,9 +10,8 @@
 #include "compiler/api/pool.h"
 #include "proto/canonical.h"
 
-bool local_is_allowed(const shaderd_client *client, const void *code, size_t size_bytes)
+bool local_is_allowed(const shaderd_client *client)
 {
-    (void)code, (void)size_bytes;
     return !(client->flags & SHADERD_DAEMON_ONLY);
 }
 

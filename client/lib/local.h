@@ -5,8 +5,8 @@
 
 #include "client/lib/client.h"
 
-/* Whether the client may compile the code itself. Needs no lock. */
-bool local_is_allowed(const shaderd_client *client, const void *code, size_t size_bytes);
+/* Whether the client may compile by itself. Needs no lock. */
+bool local_is_allowed(const shaderd_client *client);
 
 /* Whether the daemon is worth waiting for. If not, this also looks for one now and then. */
 bool local_expects_daemon(shaderd_client *client);

@@ -30,7 +30,7 @@ static shaderd_status start(shaderd_client *client, struct input *input, shaderd
     struct call *call =
         input_to_call(input, client_deadline(client, monotonic_ns(), input->request->timeout_ms));
     if (call && lookup != CACHE_HIT)
-        call->can_strand = local_is_allowed(client, call->code, call->size_bytes);
+        call->can_strand = local_is_allowed(client);
 
     client_lock(client);
     bool strands = call && call->can_strand && !local_expects_daemon(client);
